@@ -1,0 +1,146 @@
+//! The few edits that all rewrites are made of. Each keeps the def-use links right.
+
+use super::function::{ColdInstData, InstData, NO_INDEX, UseLink};
+use super::operand::Tag;
+use super::{Block, Function, Inst, NewInst, Operand, Value};
+use crate::{Flags, op};
+
+impl Function {
+    /// Adds an instruction in front of `anchor`. It takes over any result that another instruction defined.
+    pub(crate) fn insert_before(&mut self, anchor: Inst, new: NewInst<'_>) -> Inst {
+        self.insert(self.block(anchor), anchor, new)
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, block: Block, next: Inst, new: NewInst<'_>) -> Inst {
+        let (inst, first_operand) = (Inst(self.insts.len() as u32), self.operands.len() as u32);
+        let is_new = next != Inst::NONE;
+        let (slot, order) = match next.get() {
+            Some(next) => (&mut self.insts[next.index()].previous, self.cold[next.index()].order),
+            None => (&mut self.blocks[block.index()].last, inst.0),
+        };
+        let previous = std::mem::replace(slot, inst);
+        *self.slot_after(block, previous) = inst;
+        self.insts.push(InstData {
+            opcode: new.opcode,
+            results: new.results,
+            first_operand,
+            operand_count: new.operands.len() as u32,
+            flags: new.flags,
+            block,
+            previous,
+            next,
+            is_erased: false,
+            is_changed: is_new,
+        });
+        let (first_memory, memory_count) = (self.memory.len() as u32, new.memory.len() as u16);
+        self.cold.push(ColdInstData { origin: new.origin, order, first_memory, memory_count, is_new });
+        self.memory.extend(new.memory.iter().copied());
+        for (index, &operand) in new.operands.iter().enumerate() {
+            self.operands.push(operand);
+            self.links.push(UseLink { user: inst, previous: NO_INDEX, next: NO_INDEX });
+            if index < new.results as usize {
+                let constant = match new.opcode {
+                    op::G_CONSTANT | op::G_FCONSTANT => new.operands[1].payload(Tag::Constant),
+                    _ => None,
+                };
+                let data = &mut self.values[operand.value().index()];
+                (data.def, data.opcode) = (inst, new.opcode);
+                data.constant = constant.map_or(NO_INDEX, |index| index as u32);
+            } else if let Some(value) = operand.as_value() {
+                self.link(first_operand + index as u32, value, new.opcode != op::DEBUG);
+            }
+        }
+        inst
+    }
+
+    /// Where the instruction after `previous` is recorded.
+    #[inline]
+    fn slot_after(&mut self, block: Block, previous: Inst) -> &mut Inst {
+        match previous.get() {
+            Some(previous) => &mut self.insts[previous.index()].next,
+            None => &mut self.blocks[block.index()].first,
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, slot: u32, value: Value, counts: bool) {
+        let data = &mut self.values[value.index()];
+        data.uses += u32::from(counts);
+        let next = std::mem::replace(&mut data.first_use, slot);
+        let link = &mut self.links[slot as usize];
+        (link.previous, link.next) = (NO_INDEX, next);
+        if let Some(next) = self.links.get_mut(next as usize) {
+            next.previous = slot;
+        }
+    }
+
+    #[inline]
+    fn unlink(&mut self, slot: u32, value: Value, counts: bool) {
+        let UseLink { previous, next, .. } = self.links[slot as usize];
+        let data = &mut self.values[value.index()];
+        data.uses -= u32::from(counts);
+        *self.links.get_mut(previous as usize).map_or(&mut data.first_use, |link| &mut link.next) = next;
+        if let Some(next) = self.links.get_mut(next as usize) {
+            next.previous = previous;
+        }
+    }
+
+    /// Makes every operand that reads `old`, debug operands too, read `new`.
+    pub(crate) fn replace_uses(&mut self, old: Value, new: Operand) {
+        debug_assert!(new != old.into());
+        let data = &mut self.values[old.index()];
+        let (mut slot, uses) = (std::mem::replace(&mut data.first_use, NO_INDEX), std::mem::take(&mut data.uses));
+        while let Some(&UseLink { user, next, .. }) = self.links.get(slot as usize) {
+            self.operands[slot as usize] = new;
+            self.insts[user.index()].is_changed = true;
+            if let Some(new) = new.as_value() {
+                self.link(slot, new, false);
+            }
+            slot = next;
+        }
+        if let Some(new) = new.as_value() {
+            self.values[new.index()].uses += uses;
+        }
+    }
+
+    /// Changes the operand at `index`, which is not a result.
+    pub(crate) fn set_operand(&mut self, inst: Inst, index: usize, new: Operand) {
+        let data = &mut self.insts[inst.index()];
+        data.is_changed = true;
+        let slot = data.first_operand + index as u32;
+        if let Some(old) = std::mem::replace(&mut self.operands[slot as usize], new).as_value() {
+            self.unlink(slot, old, true);
+        }
+        if let Some(new) = new.as_value() {
+            self.link(slot, new, true);
+        }
+    }
+
+    pub(crate) fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        let data = &mut self.insts[inst.index()];
+        (data.flags, data.is_changed) = (flags, true);
+    }
+
+    /// Takes `inst` out of its block. Only debug instructions may still read the results that it defines.
+    pub(crate) fn erase(&mut self, inst: Inst) {
+        let InstData { block, previous, next, first_operand, operand_count, results, .. } = self.insts[inst.index()];
+        self.insts[inst.index()].is_erased = true;
+        *self.slot_after(block, previous) = next;
+        match next.get() {
+            Some(next) => self.insts[next.index()].previous = previous,
+            None => self.blocks[block.index()].last = previous,
+        }
+        for slot in first_operand..first_operand + operand_count {
+            let Some(value) = self.operands[slot as usize].as_value() else { continue };
+            if slot >= first_operand + u32::from(results) {
+                self.unlink(slot, value, true);
+            } else if self.def(value) == inst {
+                debug_assert_eq!(self.use_count(value), 0);
+                self.replace_uses(value, Operand::NONE);
+                let data = &mut self.values[value.index()];
+                (data.def, data.opcode, data.constant) = (Inst::NONE, op::OTHER, NO_INDEX);
+            }
+        }
+    }
+}

@@ -1,0 +1,412 @@
+//! A function's arenas: how a host fills them, and how everything else reads them.
+
+use std::iter::successors;
+use std::ops::Range;
+
+use super::operand::Tag;
+use super::{Attributes, Block, Class, Inst, MemOperand, Operand, Symbol, Value};
+use crate::opcode::Opcode;
+use crate::{Bits, Flags, Ty, op};
+
+/// One machine function in SSA form. [`Self::clear`] keeps the arenas, so one `Function` serves a whole module.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// What is known about the function as a whole.
+    pub attributes: Attributes,
+    pub(crate) insts: Vec<InstData>,
+    pub(crate) values: Vec<ValueData>,
+    pub(super) cold: Vec<ColdInstData>,
+    pub(super) blocks: Vec<BlockData>,
+    pub(super) operands: Vec<Operand>,
+    /// For each entry of `operands`, its place among the uses of its value.
+    pub(super) links: Vec<UseLink>,
+    successors: Vec<Block>,
+    pub(super) constants: Vec<Bits>,
+    /// Each mask is its length, then its lanes.
+    masks: Vec<i32>,
+    symbols: Vec<Symbol>,
+    pub(super) memory: Vec<MemOperand>,
+}
+
+pub(super) const NO_INDEX: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InstData {
+    pub opcode: Opcode,
+    pub results: u16,
+    pub first_operand: u32,
+    pub operand_count: u32,
+    pub flags: Flags,
+    pub block: Block,
+    pub previous: Inst,
+    /// An erased instruction keeps this, so that a walk can go on from it.
+    pub next: Inst,
+    pub is_erased: bool,
+    pub is_changed: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ColdInstData {
+    pub origin: u32,
+    /// Never falls along a block. An inserted instruction shares the number of the one after it.
+    pub order: u32,
+    pub first_memory: u32,
+    pub memory_count: u16,
+    pub is_new: bool,
+}
+
+/// All that a matcher asks about a value, in half a cache line.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ValueData {
+    pub ty: Ty,
+    pub def: Inst,
+    /// Debug instructions are not counted.
+    pub uses: u32,
+    pub first_use: u32,
+    /// For `G_CONSTANT` and `G_FCONSTANT`, the index of the constant.
+    pub constant: u32,
+    /// The driver's list of instructions to visit again when this value or its users change.
+    pub first_watcher: u32,
+    pub opcode: Opcode,
+    pub class: Class,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct BlockData {
+    pub first: Inst,
+    pub last: Inst,
+    successors: Range<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UseLink {
+    pub user: Inst,
+    pub previous: u32,
+    pub next: u32,
+}
+
+/// An instruction to add to a function.
+#[derive(Clone, Copy, Debug)]
+pub struct NewInst<'a> {
+    /// The opcode. An instruction that no declaration describes has one of the `OTHER` opcodes, or `DEBUG`.
+    pub opcode: Opcode,
+    /// How many of the operands are results.
+    pub results: u16,
+    /// The operands, results first. For an undeclared instruction, only its virtual registers.
+    pub operands: &'a [Operand],
+    /// The flags.
+    pub flags: Flags,
+    /// The memory operands.
+    pub memory: &'a [MemOperand],
+    /// The host's handle for the instruction. One that a rule builds takes the handle of the one that it replaces.
+    pub origin: u32,
+}
+
+/// Loading.
+impl Function {
+    /// Empties the function.
+    pub fn clear(&mut self) {
+        self.attributes = Attributes::default();
+        self.insts.clear();
+        self.values.clear();
+        self.cold.clear();
+        self.blocks.clear();
+        self.operands.clear();
+        self.links.clear();
+        self.successors.clear();
+        self.constants.clear();
+        self.masks.clear();
+        self.symbols.clear();
+        self.memory.clear();
+    }
+
+    /// Adds a block at the end of the layout. The first block is the entry.
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData { first: Inst::NONE, last: Inst::NONE, successors: 0..0 });
+        Block(self.blocks.len() as u32 - 1)
+    }
+
+    /// Sets the blocks that control may reach from `block`.
+    pub fn set_successors(&mut self, block: Block, successors: impl IntoIterator<Item = Block>) {
+        let start = self.successors.len() as u32;
+        self.successors.extend(successors);
+        self.blocks[block.index()].successors = start..self.successors.len() as u32;
+    }
+
+    /// Adds a register, which may be used before it is defined.
+    #[inline]
+    pub fn add_value(&mut self, ty: Ty, class: Class) -> Value {
+        self.values.push(ValueData {
+            ty,
+            class,
+            def: Inst::NONE,
+            opcode: op::OTHER,
+            uses: 0,
+            first_use: NO_INDEX,
+            constant: NO_INDEX,
+            first_watcher: NO_INDEX,
+        });
+        Value(self.values.len() as u32 - 1)
+    }
+
+    /// Gives a register the type that was not known when it was added.
+    #[inline]
+    pub fn set_ty(&mut self, value: Value, ty: Ty) {
+        self.values[value.index()].ty = ty;
+    }
+
+    /// Gives a register a bank or a class.
+    #[inline]
+    pub fn set_class(&mut self, value: Value, class: Class) {
+        self.values[value.index()].class = class;
+    }
+
+    /// An operand for an integer or floating-point constant.
+    #[inline]
+    pub fn add_constant(&mut self, constant: Bits) -> Operand {
+        self.constants.push(constant);
+        Operand::new(Tag::Constant, self.constants.len() - 1)
+    }
+
+    /// An operand for a plain integer.
+    #[inline]
+    pub fn add_immediate(&mut self, immediate: i64) -> Operand {
+        self.add_constant(Bits::from_signed(immediate.into(), 64))
+    }
+
+    /// An operand for a shuffle mask, in which -1 is an undefined lane.
+    pub fn add_mask(&mut self, lanes: &[i32]) -> Operand {
+        let operand = Operand::new(Tag::Mask, self.masks.len());
+        self.masks.push(lanes.len() as i32);
+        self.masks.extend_from_slice(lanes);
+        operand
+    }
+
+    /// An operand for a symbol.
+    pub fn add_symbol(&mut self, symbol: Symbol) -> Operand {
+        self.symbols.push(symbol);
+        Operand::new(Tag::Symbol, self.symbols.len() - 1)
+    }
+
+    /// Adds an instruction at the end of `block`.
+    #[inline]
+    pub fn append(&mut self, block: Block, new: NewInst<'_>) -> Inst {
+        self.insert(block, Inst::NONE, new)
+    }
+}
+
+/// Reading blocks and instructions.
+impl Function {
+    /// The blocks in layout order.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
+        (0..self.blocks.len() as u32).map(Block)
+    }
+
+    /// The blocks that control may reach from `block`.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        let range = &self.blocks[block.index()].successors;
+        &self.successors[range.start as usize..range.end as usize]
+    }
+
+    /// The instructions of `block` in order, debug instructions among them.
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        successors(self.first(block), |&inst| self.next(inst))
+    }
+
+    /// The instructions after `inst` in its block, without debug instructions.
+    pub fn after(&self, inst: Inst) -> impl Iterator<Item = Inst> {
+        successors(self.next(inst), |&inst| self.next(inst)).filter(|&inst| self.opcode(inst) != op::DEBUG)
+    }
+
+    /// The instructions before `inst` in its block, nearest first, without debug instructions.
+    pub fn before(&self, inst: Inst) -> impl Iterator<Item = Inst> {
+        let previous = |inst: &Inst| self.insts[inst.index()].previous.get();
+        successors(previous(&inst), previous).filter(|&inst| self.opcode(inst) != op::DEBUG)
+    }
+
+    /// The first instruction of `block`.
+    #[inline]
+    pub fn first(&self, block: Block) -> Option<Inst> {
+        self.blocks[block.index()].first.get()
+    }
+
+    /// The instruction after `inst` in its block.
+    #[inline]
+    pub fn next(&self, inst: Inst) -> Option<Inst> {
+        self.insts[inst.index()].next.get()
+    }
+
+    /// Whether `first` stands before `second`, which is in the same block.
+    pub fn precedes(&self, first: Inst, second: Inst) -> bool {
+        let order = |inst: Inst| self.cold[inst.index()].order;
+        order(first) < order(second)
+            || self.after(first).take_while(|&inst| order(inst) <= order(second)).any(|inst| inst == second)
+    }
+
+    /// How many instructions were ever added, erased ones included.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The block that `inst` is in.
+    #[inline]
+    pub fn block(&self, inst: Inst) -> Block {
+        self.insts[inst.index()].block
+    }
+
+    /// The opcode of `inst`.
+    #[inline]
+    pub fn opcode(&self, inst: Inst) -> Opcode {
+        self.insts[inst.index()].opcode
+    }
+
+    /// The flags of `inst`.
+    #[inline]
+    pub fn flags(&self, inst: Inst) -> Flags {
+        self.insts[inst.index()].flags
+    }
+
+    /// All operands of `inst`, results first.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        let data = &self.insts[inst.index()];
+        &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+    }
+
+    /// The operand at `index`, counting results.
+    #[inline]
+    pub fn operand(&self, inst: Inst, index: usize) -> Operand {
+        debug_assert!(index < self.operands(inst).len());
+        self.operands[self.insts[inst.index()].first_operand as usize + index]
+    }
+
+    /// The register at `index`, counting results.
+    #[inline]
+    pub fn value(&self, inst: Inst, index: usize) -> Value {
+        self.operand(inst, index).value()
+    }
+
+    /// The results of `inst`.
+    #[inline]
+    pub fn results(&self, inst: Inst) -> &[Operand] {
+        &self.operands(inst)[..self.insts[inst.index()].results as usize]
+    }
+
+    /// The operands of `inst` that are not results.
+    #[inline]
+    pub fn sources(&self, inst: Inst) -> &[Operand] {
+        &self.operands(inst)[self.insts[inst.index()].results as usize..]
+    }
+
+    /// The memory operands of `inst`.
+    #[inline]
+    pub fn memory(&self, inst: Inst) -> &[MemOperand] {
+        let cold = &self.cold[inst.index()];
+        &self.memory[cold.first_memory as usize..][..cold.memory_count as usize]
+    }
+
+    /// The host's handle for `inst`, or for the instruction that it replaced. That gives its debug location.
+    #[inline]
+    pub fn origin(&self, inst: Inst) -> u32 {
+        self.cold[inst.index()].origin
+    }
+
+    /// Whether a rule built `inst`.
+    #[inline]
+    pub fn is_new(&self, inst: Inst) -> bool {
+        self.cold[inst.index()].is_new
+    }
+
+    /// Whether `inst` is new, or has other operands or flags than it was loaded with.
+    #[inline]
+    pub fn is_changed(&self, inst: Inst) -> bool {
+        self.insts[inst.index()].is_changed
+    }
+
+    /// Whether `inst` was erased.
+    #[inline]
+    pub fn is_erased(&self, inst: Inst) -> bool {
+        self.insts[inst.index()].is_erased
+    }
+}
+
+/// Reading values and operands.
+impl Function {
+    /// How many registers were ever added.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The type of `value`.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Ty {
+        self.values[value.index()].ty
+    }
+
+    /// The bank or class of `value`.
+    #[inline]
+    pub fn class(&self, value: Value) -> Class {
+        self.values[value.index()].class
+    }
+
+    /// Whether an instruction defines `value`.
+    #[inline]
+    pub fn is_defined(&self, value: Value) -> bool {
+        self.values[value.index()].def != Inst::NONE
+    }
+
+    /// The instruction that defines `value`, which must have one.
+    #[inline]
+    pub fn def(&self, value: Value) -> Inst {
+        self.values[value.index()].def
+    }
+
+    /// The opcode that defines `value`; `OTHER` if nothing does.
+    #[inline]
+    pub fn def_opcode(&self, value: Value) -> Opcode {
+        self.values[value.index()].opcode
+    }
+
+    /// How many operands read `value`, leaving out debug instructions.
+    #[inline]
+    pub fn use_count(&self, value: Value) -> u32 {
+        self.values[value.index()].uses
+    }
+
+    /// The instruction of each operand that reads `value`, leaving out debug instructions.
+    #[inline]
+    pub fn users(&self, value: Value) -> impl Iterator<Item = Inst> {
+        let link = |index: u32| self.links.get(index as usize);
+        successors(link(self.values[value.index()].first_use), move |used| link(used.next))
+            .map(|used| used.user)
+            .filter(|&user| self.opcode(user) != op::DEBUG)
+    }
+
+    /// The constant of the `G_CONSTANT` or `G_FCONSTANT` that defines `value`.
+    #[inline]
+    pub fn scalar_constant(&self, value: Value) -> Option<Bits> {
+        self.constants.get(self.values[value.index()].constant as usize).copied()
+    }
+
+    /// The constant or plain integer that `operand` is.
+    #[inline]
+    pub fn as_constant(&self, operand: Operand) -> Option<Bits> {
+        operand.payload(Tag::Constant).map(|index| self.constants[index])
+    }
+
+    /// The plain integer that `operand` is.
+    #[inline]
+    pub fn as_immediate(&self, operand: Operand) -> Option<i64> {
+        self.as_constant(operand).map(|constant| constant.low() as i64)
+    }
+
+    /// The shuffle mask that `operand` is.
+    pub fn as_mask(&self, operand: Operand) -> Option<&[i32]> {
+        operand.payload(Tag::Mask).map(|index| &self.masks[index + 1..][..self.masks[index] as usize])
+    }
+
+    /// The symbol that `operand` is.
+    pub fn as_symbol(&self, operand: Operand) -> Option<Symbol> {
+        operand.payload(Tag::Symbol).map(|index| self.symbols[index])
+    }
+}

@@ -1,0 +1,55 @@
+//! Memory operands.
+
+use crate::Ty;
+
+bitflags::bitflags! {
+    /// What kind of access a memory operand describes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Access: u8 {
+        /// It reads.
+        const LOAD = 1;
+        /// It writes.
+        const STORE = 1 << 1;
+        /// It is volatile.
+        const VOLATILE = 1 << 2;
+        /// It has an atomic ordering, even `unordered`.
+        const ATOMIC = 1 << 3;
+    }
+}
+
+/// One memory access. What rules need not know (the IR pointer, aliasing, the ordering) stays with the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemOperand {
+    /// The type in memory, or [`Ty::NONE`] if the size is unknown.
+    pub ty: Ty,
+    /// The distance in bytes from the pointer that the host knows.
+    pub offset: i64,
+    /// The alignment in bytes of that pointer.
+    pub base_align: u64,
+    /// The address space.
+    pub address_space: u32,
+    /// The host's handle for the memory operand that this one is, or was made from.
+    pub origin: u32,
+    /// The kind of access.
+    pub access: Access,
+    /// Whether the type or the offset differs from the origin's, so that a `!range` no longer holds.
+    pub is_derived: bool,
+}
+
+impl MemOperand {
+    /// The alignment of the access in bytes.
+    pub fn align(&self) -> u64 {
+        1 << (self.base_align | self.offset as u64).trailing_zeros()
+    }
+
+    /// Whether the access is neither volatile nor atomic.
+    pub fn is_simple(&self) -> bool {
+        !self.access.intersects(Access::VOLATILE | Access::ATOMIC)
+    }
+
+    /// An access of `ty`, `offset` bytes further on.
+    pub fn derive(&self, ty: Ty, offset: i64) -> Self {
+        let is_derived = self.is_derived || ty != self.ty || offset != 0;
+        Self { ty, offset: self.offset.wrapping_add(offset), is_derived, ..*self }
+    }
+}

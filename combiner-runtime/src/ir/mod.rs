@@ -1,0 +1,12 @@
+//! Generic MIR in flat arenas. There is no text here: a host loads a [`Function`] and reads the edits back.
+
+mod attributes;
+mod edit;
+mod function;
+mod memory;
+mod operand;
+
+pub use attributes::{Attributes, Denormals, Stage};
+pub use function::{Function, NewInst};
+pub use memory::{Access, MemOperand};
+pub use operand::{Block, Class, Inst, Operand, Symbol, Value};

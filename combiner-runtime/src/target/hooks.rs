@@ -1,0 +1,40 @@
+//! What a target tells the runtime and the generic rules, beyond its tables.
+
+use super::Subtarget;
+use crate::Ty;
+use crate::ir::{Class, Function, Operand};
+use crate::opcode::Opcode;
+
+/// A target's answers to the questions that generic rules ask. None of them may change what a rule means.
+pub trait Hooks: Sync {
+    /// The type that a constant amount should have when it shifts a scalar of type `shifted`.
+    fn shift_amount_type(&self, subtarget: &Subtarget, shifted: Ty) -> Ty;
+
+    /// The type of a lane index.
+    fn index_type(&self, subtarget: &Subtarget) -> Ty;
+
+    /// Whether truncating costs no instruction.
+    fn is_truncation_free(&self, subtarget: &Subtarget, from: Ty, to: Ty) -> bool;
+
+    /// Whether extending with zeros costs no instruction.
+    fn is_zero_extension_free(&self, subtarget: &Subtarget, from: Ty, to: Ty) -> bool;
+
+    /// Whether a true lane of a vector compare is all ones, as opposed to 1.
+    fn vector_true_is_all_ones(&self, subtarget: &Subtarget) -> bool;
+
+    /// Whether an access of type `accessed` can fold a constant `offset` into its address.
+    fn is_legal_offset(&self, subtarget: &Subtarget, offset: i64, accessed: Ty, address_space: u32) -> bool;
+
+    /// Whether an access of type `accessed` is allowed and fast at an alignment of `align` bytes.
+    fn is_fast_access(&self, subtarget: &Subtarget, accessed: Ty, align: u64, address_space: u32) -> bool;
+
+    /// Whether instruction selection takes, as it stands, an instruction whose legality is `Custom`.
+    fn selects_custom(&self, subtarget: &Subtarget, opcode: Opcode, operands: &[Operand], function: &Function) -> bool;
+
+    /// After bank selection, the bank for operand `index` of a new instruction that stands in for a value on
+    /// `root_bank`, or `None` if the instruction cannot stand there.
+    fn bank_of(&self, opcode: Opcode, index: usize, ty: Ty, root_bank: Class) -> Option<Class>;
+
+    /// Whether a `COPY` may move a value between these banks.
+    fn can_copy(&self, from: Class, to: Class) -> bool;
+}
