@@ -5,7 +5,8 @@
 //   features  TRIPLE               prints every feature and what it implies
 //   cpus      TRIPLE               prints every CPU and its features
 //   query     OPCODE TYPES MEMORY  adds a legality query to the list
-//   subtarget TRIPLE CPU FEATURES  prints its features and answers the list
+//   subtarget TRIPLE CPU FEATURES  prints its features and answers the list,
+//                                  or `refused` if LLVM rejects the mix
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/GlobalISel/LegalizerInfo.h"
@@ -177,6 +178,11 @@ int main() {
   InitializeAllTargets();
   InitializeAllTargetMCs();
   CrashRecoveryContext::Enable();
+  install_fatal_error_handler([](void *, const char *Reason, bool) {
+    if (CrashRecoveryContext *Context = CrashRecoveryContext::GetCurrent())
+      Context->HandleExit(1);
+    errs() << Reason << '\n';
+  });
   ErrorOr<std::unique_ptr<MemoryBuffer>> Input = MemoryBuffer::getSTDIN();
   if (!Input)
     reportFatalUsageError("cannot read standard input");
@@ -189,11 +195,17 @@ int main() {
       Queries.push_back(parseQuery(Fields[1], Fields[2], Fields[3]));
       continue;
     }
-    auto Machine = createMachine(Fields[1], Fields[2], Fields[3]);
-    const MCSubtargetInfo &Info = *Machine->getMCSubtargetInfo();
     if (Command == "subtarget") {
-      printSubtarget(*Machine, Queries);
-    } else if (Command == "opcodes") {
+      if (!CrashRecoveryContext().RunSafely([&] {
+            printSubtarget(*createMachine(Fields[1], Fields[2], Fields[3]),
+                           Queries);
+          }))
+        outs() << "refused\n";
+      continue;
+    }
+    auto Machine = createMachine(Fields[1]);
+    const MCSubtargetInfo &Info = *Machine->getMCSubtargetInfo();
+    if (Command == "opcodes") {
       const MCInstrInfo &Instructions = *Machine->getMCInstrInfo();
       for (unsigned Opcode : seq(Instructions.getNumOpcodes()))
         printOpcode(Instructions, Opcode);

@@ -14,7 +14,8 @@ pub use subtarget::Subtarget;
 pub use table::{Table, Tables};
 pub use triple::{Platform, Triple};
 
-use crate::opcode::Effects;
+use crate::Flags;
+use crate::opcode::{Effects, Opcode};
 use crate::pass::RuleSet;
 
 /// One of LLVM's back ends.
@@ -56,6 +57,11 @@ impl Target {
     /// If the triple is another target's, or the CPU or a feature is unknown.
     pub fn subtarget(&'static self, triple: &str, cpu: &str, features: &str) -> Result<Subtarget, String> {
         Subtarget::new(self, Triple(triple), cpu, features)
+    }
+
+    /// Whether `opcode` takes the fast-math flags, as those with a floating-point operand do.
+    pub fn is_floating_point(&self, opcode: Opcode) -> bool {
+        self.rules.opcodes[usize::from(opcode.0)].flags.contains(Flags::NNAN)
     }
 
     /// Describes one of the target's own `G_*` opcodes, or one of its barrier instructions.

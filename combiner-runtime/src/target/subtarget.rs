@@ -25,7 +25,7 @@ impl Subtarget {
         let mut features = Features::of_cpu(target, cpu)?;
         features.apply(target, platform.default_features)?;
         features.apply(target, list)?;
-        (platform.complete_features)(&mut features)?;
+        (platform.complete_features)(&mut features, list)?;
         let legality = Legality::new(target, &features);
         Ok(Self { target, platform, is_darwin: triple.is_darwin(), features, legality })
     }

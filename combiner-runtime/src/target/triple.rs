@@ -34,8 +34,9 @@ pub struct Platform {
     pub generic_cpu: &'static str,
     /// Features that apply after the CPU's and before the user's, written as for `-mattr`.
     pub default_features: &'static str,
-    /// Adds the features that LLVM derives from the others, and refuses a set that LLVM refuses.
-    pub complete_features: fn(&mut Features) -> Result<(), String>,
+    /// Adds the features that LLVM derives from the others, and refuses a set that LLVM refuses. It is also given
+    /// the user's list.
+    pub complete_features: fn(&mut Features, &str) -> Result<(), String>,
     /// Whether the most significant byte comes first in memory.
     pub is_big_endian: bool,
     /// The width of a pointer into an address space.

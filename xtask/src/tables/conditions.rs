@@ -83,7 +83,12 @@ impl Condition {
 impl fmt::Display for Condition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, clause) in self.0.iter().enumerate() {
-            write!(out, "{}{}", if index == 0 { "" } else { "; " }, if clause.answer == b'L' { "legal" } else { "custom" })?;
+            write!(
+                out,
+                "{}{}",
+                if index == 0 { "" } else { "; " },
+                if clause.answer == b'L' { "legal" } else { "custom" }
+            )?;
             for (feature, is_on) in &clause.tests {
                 write!(out, " {}{feature}", if *is_on { '+' } else { '-' })?;
             }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use fastrand::Rng;
 
 use super::Rows;
@@ -27,9 +27,11 @@ pub struct Legality<'a> {
 
 impl<'a> Legality<'a> {
     pub fn probe(probe: &Probe, scope: &Scope, opcodes: &'a [Opcode], cpus: &Rows, features: &Rows) -> Result<Self> {
-        let flags = |&(triple, cpu, features): &(_, &str, &str)| Flags { triple, cpu: cpu.into(), features: features.into() };
+        let flags =
+            |&(triple, cpu, features): &(_, &str, &str)| Flags { triple, cpu: cpu.into(), features: features.into() };
         let mut queries = queries::all(scope, opcodes);
         let bases = probe.sample(scope.bases.iter().map(flags).collect(), &queries)?;
+        ensure!(bases.len() == scope.bases.len(), "LLVM refuses a base");
         let mut indices = 0..;
         queries.retain(|_| indices.next().is_some_and(|index| bases.iter().any(|base| base.answers[index] != b'.')));
 
@@ -63,14 +65,16 @@ impl<'a> Legality<'a> {
         let mut found: BTreeMap<String, BTreeMap<Option<u32>, BTreeMap<usize, String>>> = BTreeMap::new();
         for (query, &condition) in self.queries.iter().zip(&self.condition_of) {
             if !self.conditions[condition].is_never() {
-                let groups = found.entry(key(query)).or_default().entry(query.memory.map(|it| it.log_align)).or_default();
+                let groups =
+                    found.entry(key(query)).or_default().entry(query.memory.map(|it| it.log_align)).or_default();
                 let first = query.types.first().map_or("none".into(), ToString::to_string);
                 groups.entry(condition).or_insert_with(|| format!("{condition}:")).push_str(&format!(" {first}"));
             }
         }
         let mut rows = Rows::new();
         for (key, by_align) in found {
-            let value = |align| by_align.get(&align).into_iter().flat_map(BTreeMap::values).cloned().collect::<Vec<_>>();
+            let value =
+                |align| by_align.get(&align).into_iter().flat_map(BTreeMap::values).cloned().collect::<Vec<_>>();
             if by_align.contains_key(&None) {
                 rows.insert(key, value(None).join(" "));
                 continue;
@@ -95,13 +99,20 @@ impl<'a> Legality<'a> {
             for _ in 0..24 {
                 // Each condition is as likely as any other, so that the rare ones are tested too.
                 let condition = random.usize(..self.conditions.len());
-                let holders: Vec<_> = (0..self.queries.len()).filter(|&it| self.condition_of[it] == condition).collect();
+                let holders: Vec<_> =
+                    (0..self.queries.len()).filter(|&it| self.condition_of[it] == condition).collect();
                 let index = holders[random.usize(..holders.len())];
                 let Query { opcode, types, memory } = &self.queries[index];
                 let types: Vec<_> = types.iter().map(ToString::to_string).collect();
                 let memory = memory.map(|it| format!("{} {} {}", it.ty, 1 << it.log_align, it.is_atomic));
                 let answer = char::from(answers[index]);
-                writeln!(text, "query\t{}\t{}\t{}\t{answer}", opcode.name, types.join(" "), memory.unwrap_or_default())?;
+                writeln!(
+                    text,
+                    "query\t{}\t{}\t{}\t{answer}",
+                    opcode.name,
+                    types.join(" "),
+                    memory.unwrap_or_default()
+                )?;
             }
         }
         Ok(text)
@@ -130,7 +141,8 @@ fn learn(samples: &[Sample], queries: usize) -> Result<(Vec<Condition>, Vec<usiz
     let columns = Columns::new(samples);
     let mut learnt = Vec::new();
     for group in groups.into_values() {
-        learnt.push((columns.learn(&samples.iter().map(|sample| sample.answers[group[0]]).collect::<Vec<_>>())?, group));
+        learnt
+            .push((columns.learn(&samples.iter().map(|sample| sample.answers[group[0]]).collect::<Vec<_>>())?, group));
     }
     learnt.sort_by_cached_key(|(condition, _)| (condition.to_string().len(), condition.clone()));
     let mut condition_of = vec![0; queries];

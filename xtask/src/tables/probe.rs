@@ -90,7 +90,7 @@ impl Probe {
         text.lines().map(|line| parse(line).with_context(|| format!("the probe printed `{line}`"))).collect()
     }
 
-    /// Puts every query to every subtarget.
+    /// Puts every query to every subtarget that LLVM accepts.
     pub fn sample(&self, subtargets: Vec<Flags>, queries: &[Query<'_>]) -> Result<Vec<Sample>> {
         let mut commands = String::new();
         for query in queries {
@@ -106,10 +106,11 @@ impl Probe {
         }
         let text = self.ask(&commands)?;
         ensure!(text.lines().count() == subtargets.len(), "the probe skipped a subtarget");
-        let samples = subtargets.into_iter().zip(text.lines()).map(|(flags, line)| {
-            let (features, answers) = line.split_once('\t').context("the probe printed no answers")?;
-            Ok(Sample { flags, features: features.split(' ').map(String::from).collect(), answers: answers.into() })
-        });
+        let samples =
+            subtargets.into_iter().zip(text.lines()).filter(|(_, line)| *line != "refused").map(|(flags, line)| {
+                let (features, answers) = line.split_once('\t').context("the probe printed no answers")?;
+                Ok(Sample { flags, features: features.split(' ').map(String::from).collect(), answers: answers.into() })
+            });
         samples.collect()
     }
 }

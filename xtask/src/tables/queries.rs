@@ -189,13 +189,17 @@ fn go_together(opcode: &str, first: Type, second: Type) -> bool {
     match opcode {
         "G_ANYEXT" | "G_SEXT" | "G_ZEXT" | "G_FPEXT" => second.is_narrower_than(first),
         _ if opcode.starts_with("G_TRUNC") || opcode.contains("FPTRUNC") => first.is_narrower_than(second),
-        "G_BITCAST" => first != second && first_is_pointer == second_is_pointer && first.has_size(second, |a, b| a == b),
+        "G_BITCAST" => {
+            first != second && first_is_pointer == second_is_pointer && first.has_size(second, |a, b| a == b)
+        }
         "G_MERGE_VALUES" => !first.is_vector() && second.is_scalar() && second.divides(first),
         "G_UNMERGE_VALUES" => first.divides(second) || first.is_lane_of(second) && !second.is_scalable(),
         "G_EXTRACT" => first.has_size(second, |part, whole| part < whole),
         "G_INSERT" => second.has_size(first, |part, whole| part < whole),
         "G_BUILD_VECTOR" => second.is_lane_of(first) && !first.is_scalable(),
-        "G_BUILD_VECTOR_TRUNC" => first.is_vector() && !first_is_pointer && second.is_scalar() && first.bits() < second.bits(),
+        "G_BUILD_VECTOR_TRUNC" => {
+            first.is_vector() && !first_is_pointer && second.is_scalar() && first.bits() < second.bits()
+        }
         "G_SPLAT_VECTOR" => first.is_scalable() && !second.is_vector(),
         "G_CONCAT_VECTORS" | "G_INSERT_SUBVECTOR" => are_like_vectors && second.divides(first),
         "G_EXTRACT_SUBVECTOR" => are_like_vectors && first.divides(second),

@@ -1,0 +1,37 @@
+//! The AArch64 combiners.
+
+mod hooks;
+
+use combiner_runtime::target::{Platform, Target, Triple};
+
+/// AArch64, in either byte order.
+pub static TARGET: Target = Target {
+    name: "aarch64",
+    banks: &["gpr", "fpr", "cc"],
+    rules: &generated::RULES,
+    hooks: &hooks::AArch64,
+    platform,
+    tables: combiner_runtime::include_tables!(),
+};
+
+fn platform(triple: Triple<'_>) -> Option<Platform> {
+    let (is_big_endian, is_ilp32) = match triple.arch() {
+        "aarch64" | "arm64" | "arm64e" | "arm64ec" | "aarch64_lfi" => (false, false),
+        "aarch64_be" | "arm64eb" => (true, false),
+        "aarch64_32" | "arm64_32" => (false, true),
+        _ => return None,
+    };
+    Some(Platform {
+        default_cpu: if triple.arch() == "arm64e" { "apple-a12" } else { "generic" },
+        generic_cpu: "generic",
+        default_features: "",
+        complete_features: |_, _| Ok(()),
+        is_big_endian,
+        // Address spaces 270 and 271 hold Windows's `__ptr32`, and 272 its `__ptr64`.
+        pointer_bits: if is_ilp32 || triple.names("gnu_ilp32") {
+            |address_space| if address_space == 272 { 64 } else { 32 }
+        } else {
+            |address_space| if matches!(address_space, 270 | 271) { 32 } else { 64 }
+        },
+    })
+}

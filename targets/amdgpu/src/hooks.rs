@@ -1,0 +1,165 @@
+//! AMDGPU's answers to the questions that generic rules ask.
+
+use std::ops::Range;
+
+use combiner_runtime::ir::{Class, Denormals, Function, Operand};
+use combiner_runtime::opcode::Opcode;
+use combiner_runtime::target::{Hooks, Subtarget};
+use combiner_runtime::{Ty, op};
+
+const SGPR: Class = Class(1);
+const VGPR: Class = Class(2);
+const AGPR: Class = Class(3);
+const VCC: Class = Class(4);
+
+/// The address spaces.
+const FLAT: u32 = 0;
+const GLOBAL: u32 = 1;
+const REGION: u32 = 2;
+const LOCAL: u32 = 3;
+const CONSTANT: u32 = 4;
+const PRIVATE: u32 = 5;
+const CONSTANT_32_BIT: u32 = 6;
+
+pub(crate) struct AmdGpu;
+
+impl Hooks for AmdGpu {
+    fn shift_amount_type(&self, subtarget: &Subtarget, shifted: Ty) -> Ty {
+        shifted.with_bits(if shifted.bits() <= 16 && subtarget.has("16-bit-insts") { 16 } else { 32 })
+    }
+
+    fn index_type(&self, _: &Subtarget) -> Ty {
+        Ty::scalar(32)
+    }
+
+    fn is_truncation_free(&self, _: &Subtarget, from: Ty, to: Ty) -> bool {
+        to.size() < from.size() && to.size().is_multiple_of(32)
+    }
+
+    fn is_zero_extension_free(&self, _: &Subtarget, from: Ty, to: Ty) -> bool {
+        from.is_scalar() && matches!((from.bits(), to.bits()), (16, 32 | 64) | (32, 64))
+    }
+
+    fn vector_true_is_all_ones(&self, _: &Subtarget) -> bool {
+        false
+    }
+
+    fn is_legal_offset(&self, subtarget: &Subtarget, offset: i64, accessed: Ty, address_space: u32) -> bool {
+        let offsets = match address_space {
+            CONSTANT | CONSTANT_32_BIT if offset % 4 == 0 && accessed.size() >= 32 => scalar_offsets(subtarget),
+            GLOBAL | CONSTANT | CONSTANT_32_BIT if subtarget.has("flat-global-insts") => signed_offsets(subtarget),
+            GLOBAL | CONSTANT | CONSTANT_32_BIT if !subtarget.has("flat-for-global") => 0..1 << 12,
+            LOCAL | REGION => 0..1 << 16,
+            PRIVATE if has_flat_scratch(subtarget) => signed_offsets(subtarget),
+            FLAT | GLOBAL | CONSTANT | CONSTANT_32_BIT => flat_offsets(subtarget),
+            _ if subtarget.has("gfx12") => 0..1 << 23,
+            _ => 0..1 << 12,
+        };
+        offsets.contains(&offset)
+    }
+
+    fn is_fast_access(&self, subtarget: &Subtarget, accessed: Ty, align: u64, address_space: u32) -> bool {
+        // Two aligned halves of up to 64 bits make one LDS instruction.
+        let (enough_bits, feature) = match address_space {
+            LOCAL | REGION => (if accessed.size() > 64 { 64 } else { 32 }, "unaligned-ds-access"),
+            FLAT | PRIVATE => (32, "unaligned-scratch-access"),
+            _ => (32, "unaligned-buffer-access"),
+        };
+        align * 8 >= u64::from(accessed.size().min(enough_bits))
+            || subtarget.has("unaligned-access-mode") && subtarget.has(feature)
+    }
+
+    fn selects_custom(&self, _: &Subtarget, opcode: Opcode, operands: &[Operand], function: &Function) -> bool {
+        let attributes = &function.attributes;
+        let ty = |index: usize| function.ty(operands[index].value());
+        // A constant index becomes an unmerge, and wider lanes are first cast to integers.
+        let is_dynamic = |index: usize| function.scalar_constant(operands[index].value()).is_none();
+        match opcode {
+            op::G_FMINNUM | op::G_FMAXNUM => !attributes.ieee_mode,
+            op::G_FMAD if ty(0).bits() == 32 => attributes.denormals_f32 == Denormals::Flushed,
+            op::G_FMAD => attributes.denormals == Denormals::Flushed,
+            op::G_EXTRACT_VECTOR_ELT => is_dynamic(2) && ty(1).bits() <= 64,
+            op::G_INSERT_VECTOR_ELT => is_dynamic(3) && ty(1).bits() <= 64,
+            _ => false,
+        }
+    }
+
+    /// Bank selection also splits, widens and wraps instructions in loops. Those that it would rewrite get no bank.
+    fn bank_of(&self, opcode: Opcode, index: usize, ty: Ty, root_bank: Class) -> Option<Class> {
+        let is_condition = ty == Ty::scalar(1);
+        match (opcode, root_bank) {
+            (op::COPY | op::G_IMPLICIT_DEF | op::G_FREEZE, _) => Some(root_bank),
+            (op::G_CONSTANT | op::G_FCONSTANT, SGPR | VGPR) if !is_condition => Some(root_bank),
+            (op::G_CONSTANT | op::G_AND | op::G_OR | op::G_XOR, VCC) if is_condition => Some(VCC),
+            (op::G_ICMP | op::G_FCMP, VCC | VGPR) if index == 0 => is_condition.then_some(VCC),
+            (op::G_ICMP | op::G_FCMP, VCC | VGPR) => Some(VGPR),
+            (op::G_SELECT, VGPR) if index == 1 => is_condition.then_some(VCC),
+            _ if is_condition => None,
+            (op::G_MERGE_VALUES | op::G_UNMERGE_VALUES | op::G_BITCAST | op::G_TRUNC, SGPR | VGPR) => Some(root_bank),
+            (op::G_PTRTOINT | op::G_INTTOPTR | op::G_CONCAT_VECTORS, SGPR | VGPR) => Some(root_bank),
+            (op::G_BUILD_VECTOR, SGPR | VGPR) => (ty.bits() >= 32).then_some(root_bank),
+            (_, SGPR) => is_scalar_instruction(opcode, ty).then_some(SGPR),
+            (_, VGPR) => is_vector_instruction(opcode, ty).then_some(VGPR),
+            _ => None,
+        }
+    }
+
+    fn can_copy(&self, from: Class, to: Class) -> bool {
+        from == to || matches!((from, to), (SGPR | VGPR | AGPR, VGPR | AGPR))
+    }
+}
+
+/// Whether the scalar unit runs `opcode` with an operand of type `ty`.
+fn is_scalar_instruction(opcode: Opcode, ty: Ty) -> bool {
+    match opcode {
+        op::G_AND | op::G_OR | op::G_XOR | op::G_SHL | op::G_LSHR | op::G_ASHR | op::G_SEXT_INREG | op::G_PTR_ADD => {
+            !ty.is_vector() && matches!(ty.bits(), 32 | 64)
+        }
+        op::G_ADD | op::G_SUB | op::G_MUL | op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => ty == Ty::scalar(32),
+        op::G_ZEXT | op::G_SEXT | op::G_ANYEXT => ty.is_scalar() && ty.bits() <= 64,
+        _ => false,
+    }
+}
+
+/// Whether the vector unit runs `opcode` with an operand of type `ty`, all of its operands in vector registers.
+fn is_vector_instruction(opcode: Opcode, ty: Ty) -> bool {
+    match opcode {
+        op::G_SHL | op::G_LSHR | op::G_ASHR | op::G_PTR_ADD => true,
+        op::G_EXTRACT_VECTOR_ELT | op::G_INSERT_VECTOR_ELT | op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD => false,
+        _ => ty.size() <= 32 || crate::TARGET.is_floating_point(opcode) && opcode != op::G_SELECT,
+    }
+}
+
+fn has_flat_scratch(subtarget: &Subtarget) -> bool {
+    subtarget.has("architected-flat-scratch")
+        || subtarget.has("enable-flat-scratch") && subtarget.has("flat-scratch-insts")
+}
+
+/// The offsets of global and scratch instructions.
+fn signed_offsets(subtarget: &Subtarget) -> Range<i64> {
+    let bits = match () {
+        () if subtarget.has("gfx12") => 23,
+        () if subtarget.has("gfx10") => 11,
+        () => 12,
+    };
+    -(1 << bits)..1 << bits
+}
+
+/// The offsets of flat instructions.
+fn flat_offsets(subtarget: &Subtarget) -> Range<i64> {
+    match signed_offsets(subtarget) {
+        _ if !subtarget.has("flat-inst-offsets") || subtarget.has("flat-segment-offset-bug") => 0..1,
+        signed if subtarget.has("gfx12") => signed,
+        signed => 0..signed.end,
+    }
+}
+
+/// The offsets of scalar loads.
+fn scalar_offsets(subtarget: &Subtarget) -> Range<i64> {
+    match () {
+        () if subtarget.has("gfx12") => 0..1 << 23,
+        () if subtarget.has("gfx8-insts") => 0..1 << 20,
+        () if subtarget.has("ci-insts") => 0..1 << 34,
+        () => 0..1 << 10,
+    }
+}

@@ -1,0 +1,11 @@
+//! The RISC-V tables, read by the runtime, give the answers that LLVM gave.
+
+#[path = "../../witnesses.rs"]
+mod witnesses;
+
+use gicombine_riscv::TARGET;
+
+#[test]
+fn agrees_with_llvm() {
+    witnesses::check(&TARGET, include_str!("../tables/witnesses.tsv"));
+}
