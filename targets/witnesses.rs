@@ -1,12 +1,17 @@
-//! Replays a target's `witnesses.tsv`: subtargets that the conditions were not learnt from, with LLVM's answers.
+//! Replays a target's `witnesses.tsv`: LLVM's description of each generic opcode, and its answers for some subtargets
+//! that the conditions were not learnt from.
 
 use combiner_runtime::Ty;
+use combiner_runtime::opcode::Effects;
 use combiner_runtime::target::{Action, MemoryQuery, Query, Subtarget, Target};
 
 pub fn check(target: &'static Target, witnesses: &'static str) {
     let (mut current, mut queries) = (None, 0);
     for line in witnesses.lines().skip(1) {
         match line.split('\t').collect::<Vec<_>>()[..] {
+            ["opcode", name, results, type_indices, properties] => {
+                check_declaration(target, name, results.parse().unwrap(), type_indices, properties);
+            }
             ["subtarget", triple, cpu, switches, features] => {
                 let subtarget = target.subtarget(triple, cpu, switches).unwrap();
                 for (feature, _) in target.tables.features.rows() {
@@ -41,6 +46,30 @@ pub fn check(target: &'static Target, witnesses: &'static str) {
         }
     }
     assert!(queries > 100);
+}
+
+fn check_declaration(target: &Target, name: &str, results: usize, type_indices: &str, properties: &str) {
+    let is = |property| properties.split(' ').any(|word| word == property);
+    let Some(ours) = target.rules.opcodes.iter().find(|info| info.name == name) else {
+        // Each intrinsic is declared by itself.
+        let is_intrinsic_call = name.starts_with("G_INTRINSIC") && is("variadic");
+        return assert!(is("own") || is_intrinsic_call, "{name} is not declared");
+    };
+    assert_eq!(ours.results, results, "the results of {name}");
+    assert_eq!(ours.variadic.is_some(), is("variadic"), "whether {name} takes a list");
+    // LLVM leaves a phi's inputs out.
+    assert_eq!(ours.operands.len(), type_indices.len() + usize::from(name == "G_PHI"), "the operands of {name}");
+    // The type indices of a target's own opcodes are neither used nor verified by LLVM, and some are wrong.
+    if !is("own") {
+        for (operand, index) in ours.operands.iter().zip(type_indices.chars()) {
+            let agrees = index.to_digit(10).is_none_or(|index| index == u32::from(operand.type_index));
+            assert!(agrees, "the type indices of {name} must be {type_indices}");
+        }
+    }
+    let names = [("reads", Effects::READS), ("writes", Effects::WRITES), ("stays", Effects::STAYS), ("unique", Effects::UNIQUE)];
+    let theirs: Effects = names.into_iter().filter(|(name, _)| is(name)).map(|(_, effect)| effect).collect();
+    assert!(ours.effects.contains(theirs), "{name} must have {theirs:?}");
+    assert!(!theirs.is_empty() || Effects::UNIQUE.contains(ours.effects), "{name} has no effects in LLVM");
 }
 
 fn parse_type(name: &str, subtarget: &Subtarget) -> Ty {

@@ -2,9 +2,9 @@
 
 mod conditions;
 mod legality;
-pub mod probe;
+mod probe;
 mod queries;
-pub mod scope;
+mod scope;
 
 use std::collections::BTreeMap;
 
@@ -60,8 +60,16 @@ fn generate(probe: &Probe, scope: &Scope) -> Result<[(&'static str, String); 6]>
         ("opcodes", text(own_opcodes(&opcodes))),
         ("legality", text(legality.rows())),
         ("conditions", text(legality.conditions())),
-        ("witnesses", legality.witnesses()?),
+        ("witnesses", generic_opcodes(&opcodes) + &legality.witnesses()?),
     ])
+}
+
+/// What our `opcode` declarations are tested against.
+fn generic_opcodes(opcodes: &[Opcode]) -> String {
+    let describe = |Opcode { name, results, type_indices, properties, .. }: &Opcode| {
+        format!("opcode\t{name}\t{results}\t{type_indices}\t{properties}\n")
+    };
+    opcodes.iter().filter(|opcode| opcode.name.starts_with("G_")).map(describe).collect()
 }
 
 /// The target's own generic opcodes, and its barriers.

@@ -20,7 +20,7 @@ pub struct Opcode {
     pub results: usize,
     /// For each operand, the digit of its type index or `-`.
     pub type_indices: String,
-    properties: String,
+    pub properties: String,
 }
 
 impl Opcode {

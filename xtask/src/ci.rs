@@ -1,0 +1,97 @@
+//! `cargo xtask ci`: every check that a change must pass.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use xshell::{Shell, cmd};
+
+use crate::corpus::Selection;
+use crate::product::Product;
+use crate::{code, llvm, tables};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The steps to run; all of them by default.
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Step {
+    /// rustfmt and clang-format.
+    Format,
+    /// Clippy, with warnings denied.
+    Lint,
+    /// The tests that need only Rust. They compare our opcode declarations with LLVM's, through the tables.
+    Test,
+    /// The committed tables are what LLVM says. This builds the probe, with warnings denied.
+    Tables,
+    /// The shipped rules are proved.
+    Prove,
+    /// Programs compiled with our passes print what they should.
+    Programs,
+}
+
+/// Runs every step, even after one has failed, so that one run shows all that is wrong.
+pub fn run(options: &Options) -> Result<()> {
+    let steps = if options.steps.is_empty() { Step::value_variants() } else { &options.steps };
+    let mut failed = Vec::new();
+    for step in steps {
+        println!("== {step:?}");
+        let start = Instant::now();
+        let result = step.run(&crate::shell()?);
+        println!("== {step:?} {} in {} s", if result.is_ok() { "passed" } else { "FAILED" }, start.elapsed().as_secs());
+        if let Err(error) = result {
+            eprintln!("{error:#}");
+            failed.push(step);
+        }
+    }
+    ensure!(failed.is_empty(), "these steps failed: {failed:?}");
+    Ok(())
+}
+
+impl Step {
+    fn run(self, shell: &Shell) -> Result<()> {
+        match self {
+            Self::Format => {
+                cmd!(shell, "cargo fmt --all --check").run()?;
+                let (formatter, files) = (llvm::tool("clang-format"), cpp_files(shell)?);
+                cmd!(shell, "{formatter} --dry-run --Werror {files...}").run()?;
+            }
+            Self::Lint => cmd!(shell, "cargo clippy --workspace --all-targets -- -D warnings").run()?,
+            Self::Test => cmd!(shell, "cargo test --workspace --no-fail-fast").run()?,
+            Self::Tables => tables::run(&tables::Options { check: true, targets: Vec::new() })?,
+            Self::Prove => {
+                let gicombine = Product::find(None)?.path;
+                cmd!(shell, "{gicombine} prove").run()?;
+            }
+            Self::Programs => {
+                let optimized = compile(&["zlib", "libclc", "csmith:1-6"], &[], true);
+                let larger = compile(&["lua"], &[], false);
+                let unoptimized = compile(&["zlib", "csmith:1-3"], &["aarch64-O0", "riscv64-O0"], true);
+                optimized.and(larger).and(unoptimized)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn compile(programs: &[&str], targets: &[&str], debug_info: bool) -> Result<()> {
+    let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect();
+    let selection = Selection { programs: owned(programs), targets: owned(targets), ..Selection::default() };
+    code::run(&code::Options { selection, debug_info })
+}
+
+/// The project's C++. The C programs that it compiles are test input.
+fn cpp_files(shell: &Shell) -> Result<Vec<PathBuf>> {
+    let (mut files, mut pending) = (Vec::new(), vec![crate::root().join("tools"), crate::root().join("xtask")]);
+    while let Some(path) = pending.pop() {
+        if path.is_dir() && !path.ends_with("xtask/programs") {
+            pending.extend(shell.read_dir(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "cpp" || extension == "h") {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
