@@ -1,0 +1,148 @@
+//! Reads one function after another, and prints each again.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::error::{Error, Fault, Result, refuse};
+use super::file::MirFile;
+use super::listing::Listing;
+use super::module::{IrAttributes, yaml_name};
+use super::print::Printer;
+use super::read::{FunctionReader, Header, Scratch};
+use crate::ir::{Attributes, Denormals, Function};
+use crate::target::{Subtarget, Target};
+
+/// What llc's flags say about every function of a file.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `-mtriple`, or the module's triple.
+    pub triple: String,
+    /// `-mcpu`, for functions with no `target-cpu` attribute.
+    pub cpu: String,
+    /// `-mattr`, which is applied after a function's `target-features` attribute.
+    pub features: String,
+    /// `-O0`.
+    pub optimize_none: bool,
+    /// Whether `-code-model` is neither `small` nor `tiny`.
+    pub has_far_globals: bool,
+    /// `-denormal-fp-math`, for functions with no such attribute.
+    pub denormals: Denormals,
+    /// `-denormal-fp-math-f32`, for functions with no such attribute.
+    pub denormals_f32: Option<Denormals>,
+    /// `-simplify-mir`: print no successors or register details that a reader would assume.
+    pub simplify: bool,
+}
+
+/// The mode that a `denormal-fp-math` attribute or flag spells: one word, or one for results and one for operands.
+pub fn parse_denormals(text: &str) -> Denormals {
+    match text {
+        "" | "ieee" | "ieee,ieee" => Denormals::Ieee,
+        "preserve-sign" | "preserve-sign,preserve-sign" => Denormals::Flushed,
+        _ => Denormals::Other,
+    }
+}
+
+/// Reads and prints the functions of one file. It keeps its buffers, so use one for many functions.
+pub struct Reader<'a> {
+    file: &'a MirFile<'a>,
+    target: &'static Target,
+    options: &'a Options,
+    subtargets: Vec<Subtarget>,
+    /// The index in `subtargets` for each CPU and list of features.
+    subtarget_indices: FxHashMap<(&'a str, &'a str), usize>,
+    current_subtarget: usize,
+    listing: Listing<'a>,
+    scratch: Scratch<'a>,
+}
+
+impl<'a> Reader<'a> {
+    /// A reader of the functions of `file`.
+    pub fn new(file: &'a MirFile<'a>, target: &'static Target, options: &'a Options) -> Self {
+        let (subtargets, subtarget_indices, listing, scratch) = Default::default();
+        Self { file, target, options, subtargets, subtarget_indices, current_subtarget: 0, listing, scratch }
+    }
+
+    /// Makes `function` the one that `document`, one of [`MirFile::functions`], spells.
+    ///
+    /// # Errors
+    /// At the first mistake. The reader can go on to another function, but has none to print.
+    pub fn read(&mut self, document: &'a str, function: &mut Function) -> std::result::Result<(), Error> {
+        self.try_read(document, function).map_err(|fault| fault.locate(self.file.text))
+    }
+
+    fn try_read(&mut self, document: &'a str, function: &mut Function) -> Result<()> {
+        function.clear();
+        self.listing.clear();
+        let is_last = document.as_bytes().as_ptr_range().end == self.file.text.as_bytes().as_ptr_range().end;
+        let header = Header::read(document, is_last, &mut self.listing)?;
+        let name = self.listing.name;
+        let attributes = match self.file.module.as_ref().map(|module| module.attributes_of(&yaml_name(name))) {
+            Some(None) => refuse!(name, "the IR module does not define `{name}`"),
+            found => found.flatten().unwrap_or_default(),
+        };
+        function.attributes = self.attributes(&header, &attributes);
+        self.current_subtarget = self.subtarget_index(&attributes).map_err(|message| Fault::at(name, message))?;
+        // A tagged global's address is not the plain sum of its page and its offset.
+        let is_tagged =
+            [attributes.features, &self.options.features].iter().any(|list| list.contains("+tagged-globals"));
+        let module = self.file.module.as_ref().filter(|_| !self.options.has_far_globals && !is_tagged);
+        let subtarget = &self.subtargets[self.current_subtarget];
+        FunctionReader { function, listing: &mut self.listing, scratch: &mut self.scratch, subtarget, module }
+            .read(&header, document.len())
+    }
+
+    fn attributes(&self, header: &Header<'_>, ir: &IrAttributes<'_>) -> Attributes {
+        let denormals = ir.denormals.map_or(self.options.denormals, parse_denormals);
+        let denormals_f32 = ir.denormals_f32.map(parse_denormals).or(self.options.denormals_f32).unwrap_or(denormals);
+        Attributes {
+            stage: header.stage,
+            optimize_for_size: ir.optimize_for_size || ir.minimize_size,
+            minimize_size: ir.minimize_size,
+            optimize_none: ir.optimize_none || self.options.optimize_none,
+            no_implicit_float: ir.no_implicit_float,
+            denormals_f32: header.mode.denormals_f32().unwrap_or(denormals_f32),
+            denormals: header.mode.denormals().unwrap_or(denormals),
+            ieee_mode: header.mode.ieee,
+            clamp_nan_to_zero: header.mode.clamp_nan_to_zero,
+        }
+    }
+
+    fn subtarget_index(&mut self, attributes: &IrAttributes<'a>) -> std::result::Result<usize, String> {
+        let cpu = attributes.cpu.unwrap_or(&self.options.cpu);
+        Ok(match self.subtarget_indices.entry((cpu, attributes.features)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => {
+                let features = format!("{},{}", attributes.features, self.options.features);
+                self.subtargets.push(self.target.subtarget(&self.options.triple, cpu, features.trim_matches(','))?);
+                *unknown.insert(self.subtargets.len() - 1)
+            }
+        })
+    }
+
+    /// The name of the function last read, as the file spells it.
+    pub fn name(&self) -> &'a str {
+        self.listing.name
+    }
+
+    /// The same name with its quotes and escapes undone.
+    pub fn symbol_name(&self) -> Cow<'a, [u8]> {
+        yaml_name(self.listing.name)
+    }
+
+    /// The subtarget of the function last read.
+    pub fn subtarget(&self) -> &Subtarget {
+        &self.subtargets[self.current_subtarget]
+    }
+
+    /// Whether passes may run on the function last read: it is not selected, failed or bundled.
+    pub fn is_combinable(&self) -> bool {
+        !self.listing.passes_through
+    }
+
+    /// Appends the function last read, as it now is, to `out`.
+    pub fn print(&self, function: &Function, out: &mut String) {
+        Printer::new(function, &self.listing, self.target, self.options.simplify, out).print();
+    }
+}

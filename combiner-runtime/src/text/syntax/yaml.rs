@@ -1,0 +1,225 @@
+//! As much YAML as MIR needs: documents, the keys at their top, and the scalars nested under a key.
+//!
+//! A general parser would cost more than all the rest of the reader, and most of what it built would only be copied.
+
+use memchr::memmem::Finder;
+
+use super::cursor::Cursor;
+use super::{lines, offset_in};
+use crate::text::error::{Result, refuse};
+
+/// Whether `line` holds more than spaces and a comment.
+#[inline]
+pub fn has_content(line: &str) -> bool {
+    !matches!(line.trim_ascii_start().bytes().next(), None | Some(b'#'))
+}
+
+/// The documents of a file that hold anything, without their `---` and `...` markers.
+pub fn documents(file: &str) -> impl Iterator<Item = &str> {
+    let ends = Finder::new("\n...");
+    let split = move |part| split_at_markers(part, ends.clone());
+    split_at_markers(file, Finder::new("\n---")).flat_map(split).filter(|document| lines(document).any(has_content))
+}
+
+/// Splits at each line that starts with a marker. `finder` looks for a line feed and the marker.
+fn split_at_markers<'a>(text: &'a str, finder: Finder<'static>) -> impl Iterator<Item = &'a str> {
+    const LENGTH: usize = 3;
+    let bytes = text.as_bytes();
+    let at_start = bytes.starts_with(&finder.needle()[1..]).then_some(0);
+    let markers = at_start.into_iter().chain(finder.find_iter(bytes).into_owned().map(|line_feed| line_feed + 1));
+    let markers = markers.filter(|marker| bytes.get(marker + LENGTH).is_none_or(u8::is_ascii_whitespace));
+    markers.chain([text.len()]).scan(0, |start, end| Some(&text[std::mem::replace(start, end + LENGTH)..end]))
+}
+
+/// A key at the top of a document, and its value.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub key: &'a str,
+    /// All from the colon to the next key.
+    pub value: &'a str,
+    /// The part of the value on the key's line, without a comment.
+    pub inline: &'a str,
+    /// The lines under the key.
+    pub nested: &'a str,
+    /// The indentation of the key.
+    pub indent: usize,
+    /// Whether the lines under the key are whole, and none is blank.
+    pub is_dense: bool,
+}
+
+/// Adds the entries of `document` to `entries`.
+pub fn read_entries<'a>(document: &'a str, entries: &mut Vec<Entry<'a>>) -> Result<()> {
+    let indent_of = |line: &str| line.bytes().take_while(|&byte| byte == b' ').count();
+    let mut lines = lines(document).skip_while(|line| !has_content(line));
+    let mut next = lines.next();
+    let indent = next.map_or(0, indent_of);
+    while let Some(line) = next {
+        let mut cursor = Cursor::new(&line[indent_of(line)..]);
+        let key = cursor.word();
+        cursor.skip_spaces();
+        if key.is_empty() || indent_of(line) != indent || !cursor.eat(b':') {
+            refuse!(key, "expected a key such as `name:` or `body:`, or an indented line");
+        }
+        let mut is_dense = document.ends_with('\n');
+        next = lines.find(|line| {
+            let is_nested = line.as_bytes().get(..=indent).is_some_and(|start| start.iter().all(|&byte| byte == b' '));
+            if is_nested && line.as_bytes().last_chunk() != Some(b" \n") {
+                return false;
+            }
+            let is_blank = !has_content(line);
+            is_dense &= !is_blank;
+            // A sequence may stand at its key's own indentation.
+            !is_nested && !is_blank && !line.trim_ascii_start().starts_with("- ")
+        });
+        let end = next.map_or(document.len(), |next| offset_in(document, next));
+        let value = &document[offset_in(document, cursor.rest())..end];
+        let (inline, nested) = value.split_at(cursor.rest().len());
+        entries.push(Entry { key, value, inline: strip_comment(inline).trim_ascii(), nested, indent, is_dense });
+    }
+    Ok(())
+}
+
+/// `line` up to its `#` comment.
+#[inline]
+pub fn strip_comment(line: &str) -> &str {
+    if !line.bytes().any(|byte| byte == b'#') {
+        return line;
+    }
+    let mut tokens = Tokens::new(line);
+    tokens.by_ref().for_each(drop);
+    &line[..tokens.last_comment.unwrap_or(line.len())]
+}
+
+/// A scalar without its quotes.
+#[inline]
+pub fn unquote(scalar: &str) -> &str {
+    match scalar.as_bytes() {
+        [b'\'', .., b'\''] | [b'"', .., b'"'] => &scalar[1..scalar.len() - 1],
+        _ => scalar,
+    }
+}
+
+pub fn read_bool(scalar: &str) -> Result<bool> {
+    match unquote(scalar) {
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "y" | "Y" | "on" | "On" | "ON" => Ok(true),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "n" | "N" | "off" | "Off" | "OFF" => Ok(false),
+        _ => refuse!(scalar, "expected `true` or `false`"),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Token<'a> {
+    /// A bracket or a brace.
+    Open(&'a str),
+    Close(&'a str),
+    /// The dash before an item of a sequence.
+    Dash,
+    Key(&'a str),
+    /// With its quotes.
+    Scalar(&'a str),
+}
+
+/// The tokens of a value, in block or flow style.
+#[derive(Clone)]
+pub struct Tokens<'a> {
+    text: &'a str,
+    at: usize,
+    last_comment: Option<usize>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, at: 0, last_comment: None }
+    }
+
+    fn is_space_at(&self, at: usize) -> bool {
+        self.text.as_bytes().get(at).is_none_or(u8::is_ascii_whitespace)
+    }
+
+    fn scalar(&mut self) -> Token<'a> {
+        let (bytes, start) = (self.text.as_bytes(), self.at - 1);
+        if let quote @ (b'\'' | b'"') = bytes[start] {
+            while let Some(&byte) = bytes.get(self.at) {
+                let is_escape = match quote {
+                    b'"' => byte == b'\\',
+                    _ => bytes[self.at..].starts_with(b"''"),
+                };
+                self.at = bytes.len().min(self.at + 1 + usize::from(is_escape));
+                if byte == quote && !is_escape {
+                    break;
+                }
+            }
+            return Token::Scalar(&self.text[start..self.at]);
+        }
+        while let Some(&byte) = bytes.get(self.at) {
+            match byte {
+                b',' | b']' | b'}' | b'\n' => break,
+                b'#' if self.is_space_at(self.at - 1) => break,
+                b':' if self.is_space_at(self.at + 1) => {
+                    self.at += 1;
+                    return Token::Key(self.text[start..self.at - 1].trim_ascii_end());
+                }
+                _ => self.at += 1,
+            }
+        }
+        Token::Scalar(self.text[start..self.at].trim_ascii_end())
+    }
+
+    /// Each key that has a scalar for its value, with that scalar unquoted.
+    pub fn fields(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let pair = |previous: &mut Token<'a>, token| match (std::mem::replace(previous, token), token) {
+            (Token::Key(key), Token::Scalar(scalar)) => Some(Some((key, unquote(scalar)))),
+            _ => Some(None),
+        };
+        self.scan(Token::Dash, pair).flatten()
+    }
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        loop {
+            let (start, byte) = (self.at, *self.text.as_bytes().get(self.at)?);
+            self.at += 1;
+            match byte {
+                b' ' | b'\t' | b'\n' | b'\r' | b'\x0c' | b',' => {}
+                b'#' => {
+                    self.last_comment = Some(start);
+                    self.at = self.text[start..].find('\n').map_or(self.text.len(), |length| start + length);
+                }
+                b'[' | b'{' => return Some(Token::Open(&self.text[start..self.at])),
+                b']' | b'}' => return Some(Token::Close(&self.text[start..self.at])),
+                b'-' if self.is_space_at(self.at) => return Some(Token::Dash),
+                _ => return Some(self.scalar()),
+            }
+        }
+    }
+}
+
+/// Refuses a value with a bracket or a quote that is not closed, as in a line that was cut off.
+pub fn check_closed(value: &str) -> Result<()> {
+    let (mut opened, mut closed, mut quotes) = (0_u32, 0_u32, 0_u32);
+    // Counting is many times faster than reading tokens, and is enough to tell that nothing was cut off.
+    for chunk in value.as_bytes().chunks(u8::MAX.into()) {
+        let count = |a: u8, b: u8| chunk.iter().fold(0_u8, |sum, &byte| sum + u8::from(byte == a || byte == b));
+        opened = opened.wrapping_add(count(b'{', b'[').into());
+        closed = closed.wrapping_add(count(b'}', b']').into());
+        quotes = quotes.wrapping_add(count(b'\'', b'"').into());
+    }
+    if opened == closed && quotes % 2 == 0 {
+        return Ok(());
+    }
+    let mut open = Vec::new();
+    for token in Tokens::new(value) {
+        match token {
+            Token::Open(bracket) => open.push(bracket),
+            Token::Close(bracket) if open.pop().is_none() => refuse!(bracket, "this `{bracket}` closes nothing"),
+            Token::Scalar(scalar) if scalar.starts_with(['\'', '"']) && unquote(scalar) == scalar => {
+                refuse!(scalar, "this string is not closed")
+            }
+            _ => {}
+        }
+    }
+    open.pop().map_or(Ok(()), |bracket| refuse!(bracket, "this `{bracket}` is not closed"))
+}

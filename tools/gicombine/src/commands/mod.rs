@@ -1,0 +1,5 @@
+//! The subcommands, a file each. `run` is what the command does when none is named.
+
+pub mod check;
+pub mod list;
+pub mod run;
