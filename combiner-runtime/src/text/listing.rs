@@ -15,6 +15,8 @@ pub struct Listing<'a> {
     pub name: &'a str,
     /// Whether passes must leave the function alone.
     pub passes_through: bool,
+    /// `tracksRegLiveness`. Without it, llc lets a register that has a class and a type go undefined.
+    pub tracks_liveness: bool,
     pub entries: Vec<Entry<'a>>,
     /// The places in `entries` that renumbering changes, in order.
     pub holes: Vec<(&'a str, Hole)>,
@@ -41,7 +43,7 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub fn clear(&mut self) {
-        (self.name, self.passes_through, self.has_liveness_marks) = ("", false, false);
+        (self.name, self.passes_through, self.tracks_liveness, self.has_liveness_marks) = ("", false, false, false);
         self.entries.clear();
         self.holes.clear();
         self.registers.clear();
@@ -83,6 +85,7 @@ pub enum Hole {
     Position(u32),
 }
 
+#[derive(Default)]
 pub struct Register<'a> {
     /// Without the `%`. Empty for a register that has only a number.
     pub name: &'a str,
@@ -93,6 +96,10 @@ pub struct Register<'a> {
     /// Whether the type is `s0`, which the IR holds as no type.
     pub is_token: bool,
     pub definitions: u8,
+    /// For a register with several definitions, whether loading has met one yet.
+    pub has_loaded_definition: bool,
+    /// Whether `liveins:` binds it to a physical register, so that it needs no instruction to define it.
+    pub is_live_in: bool,
 }
 
 pub struct RegisterDetails<'a> {
@@ -138,6 +145,8 @@ pub struct Line<'a> {
     pub type_indices: TypeIndices,
     /// How many arguments stand before the `=`.
     pub results: u16,
+    /// How many arguments are implicit registers or annotations, which no declaration counts.
+    pub extras: u32,
     pub flags: Flags,
     /// Whether it has nothing that a declaration cannot describe: physical registers, implicit operands and the like.
     pub is_plain: bool,

@@ -1,7 +1,6 @@
 //! Reads one function after another, and prints each again.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -55,13 +54,14 @@ pub struct Reader<'a> {
     current_subtarget: usize,
     listing: Listing<'a>,
     scratch: Scratch<'a>,
+    warnings: Vec<String>,
 }
 
 impl<'a> Reader<'a> {
     /// A reader of the functions of `file`.
     pub fn new(file: &'a MirFile<'a>, target: &'static Target, options: &'a Options) -> Self {
-        let (subtargets, subtarget_indices, listing, scratch) = Default::default();
-        Self { file, target, options, subtargets, subtarget_indices, current_subtarget: 0, listing, scratch }
+        let (subtargets, subtarget_indices, listing, scratch, warnings) = Default::default();
+        Self { file, target, options, subtargets, subtarget_indices, current_subtarget: 0, listing, scratch, warnings }
     }
 
     /// Makes `function` the one that `document`, one of [`MirFile::functions`], spells.
@@ -110,15 +110,36 @@ impl<'a> Reader<'a> {
     }
 
     fn subtarget_index(&mut self, attributes: &IrAttributes<'a>) -> std::result::Result<usize, String> {
-        let cpu = attributes.cpu.unwrap_or(&self.options.cpu);
-        Ok(match self.subtarget_indices.entry((cpu, attributes.features)) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(unknown) => {
-                let features = format!("{},{}", attributes.features, self.options.features);
-                self.subtargets.push(self.target.subtarget(&self.options.triple, cpu, features.trim_matches(','))?);
-                *unknown.insert(self.subtargets.len() - 1)
-            }
-        })
+        let key = (attributes.cpu.unwrap_or(&self.options.cpu), attributes.features);
+        if let Some(&known) = self.subtarget_indices.get(&key) {
+            return Ok(known);
+        }
+        let subtarget = self.new_subtarget(key.0, key.1).or_else(|_| self.subtarget_without_unknowns(key.0, key.1))?;
+        self.subtarget_indices.insert(key, self.subtargets.len());
+        self.subtargets.push(subtarget);
+        Ok(self.subtargets.len() - 1)
+    }
+
+    fn new_subtarget(&self, cpu: &str, features: &str) -> std::result::Result<Subtarget, String> {
+        let features = format!("{features},{}", self.options.features);
+        self.target.subtarget(&self.options.triple, cpu, features.trim_matches(','))
+    }
+
+    /// Like llc, this warns of a CPU or a feature in the IR that it does not know, and goes on without it.
+    #[cold]
+    fn subtarget_without_unknowns(&mut self, cpu: &str, features: &str) -> std::result::Result<Subtarget, String> {
+        let mut is_known = |cpu: &str, feature: &str| {
+            let cause = self.target.subtarget(&self.options.triple, cpu, feature).err();
+            cause.map(|cause| self.warnings.push(format!("ignoring an attribute in the IR module: {cause}"))).is_none()
+        };
+        let cpu = if is_known(cpu, "") { cpu } else { "" };
+        let features: Vec<_> = features.split(',').filter(|feature| is_known(cpu, feature)).collect();
+        self.new_subtarget(cpu, &features.join(","))
+    }
+
+    /// What there has been to warn of since the last call.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
     }
 
     /// The name of the function last read, as the file spells it.

@@ -62,7 +62,7 @@ pub struct Combined {
 pub fn combine(targets: &[&'static Target], flags: &[&str], mir: &str) -> anyhow::Result<Combined> {
     let mut text = Vec::new();
     let report = Arguments::read(flags.iter().map(Into::into))?.run.combine(targets, mir.as_bytes(), &mut text)?;
-    Ok(Combined { text: String::from_utf8(text)?, warnings: report.warnings })
+    Ok(Combined { text: String::from_utf8(text)?, warnings: Vec::from_iter(report.warnings) })
 }
 
 /// An error that already says `error:`, beside the file and the line.

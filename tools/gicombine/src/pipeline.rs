@@ -9,6 +9,7 @@ use combiner_runtime::pass::Pass;
 use combiner_runtime::target::Target;
 use combiner_runtime::text::{MirFile, Options, Reader};
 use combiner_runtime::{Engine, Switches};
+use indexmap::IndexSet;
 
 /// The passes to run, and how.
 pub struct Pipeline {
@@ -23,7 +24,8 @@ pub struct Pipeline {
 /// What a run has to say besides its output.
 #[derive(Default)]
 pub struct Report {
-    pub warnings: Vec<String>,
+    /// Each stands once, however many threads met its cause.
+    pub warnings: IndexSet<String>,
     /// The time of each pass, by name.
     pub times: Vec<(&'static str, Duration)>,
 }
@@ -39,7 +41,7 @@ impl Pipeline {
                 let (pass, rules) = (pass.name, required.join(", "));
                 report
                     .warnings
-                    .push(format!("instruction selection may fail without these rules of `{pass}`: {rules}"));
+                    .insert(format!("instruction selection may fail without these rules of `{pass}`: {rules}"));
             }
         }
         report
@@ -89,6 +91,7 @@ impl<'a> Worker<'a> {
     /// Appends what the passes make of the function in `document` to `out`.
     pub fn combine(&mut self, document: &'a str, out: &mut String, report: &mut Report) -> anyhow::Result<()> {
         self.reader.read(document, &mut self.function)?;
+        report.warnings.extend(self.reader.take_warnings());
         for (pass, switches) in self.pipeline.passes.iter().filter(|_| self.reader.is_combinable()) {
             let start = self.pipeline.is_timed.then(Instant::now);
             let outcome = self.engine.run(&mut self.function, self.reader.subtarget(), pass, switches);
@@ -99,7 +102,7 @@ impl<'a> Worker<'a> {
                 let (pass, function, rules) = (pass.name, self.reader.name(), outcome.out_of_fuel.join(", "));
                 report
                     .warnings
-                    .push(format!("`{pass}` gave up on `{function}`, where these rules kept firing: {rules}"));
+                    .insert(format!("`{pass}` gave up on `{function}`, where these rules kept firing: {rules}"));
             }
         }
         self.reader.print(&self.function, out);

@@ -122,6 +122,7 @@ impl<'a> Header<'a> {
                 "body" => refuse!(inline, "expected `|`, and the body on the lines below"),
                 "legalized" if read_bool(inline)? => header.stage = header.stage.max(Stage::Legalized),
                 "regBankSelected" if read_bool(inline)? => header.stage = Stage::BanksSelected,
+                "tracksRegLiveness" => listing.tracks_liveness = read_bool(inline)?,
                 "selected" | "failedISel" if read_bool(inline)? => listing.passes_through = true,
                 "alignment" if yaml::unquote(inline).parse::<u64>().is_err() => refuse!(inline, "expected a number"),
                 _ if is_switch(key) => _ = read_bool(inline)?,
@@ -140,7 +141,7 @@ impl<'a> Header<'a> {
 }
 
 impl<'a> FunctionReader<'_, 'a> {
-    /// A register that `liveins:` binds to a physical one needs no instruction to define it.
+    /// Reads the value of `liveins:`.
     pub(super) fn read_live_ins(&mut self, live_ins: &'a str) -> Result<()> {
         if !live_ins.contains('%') {
             return Ok(());
@@ -149,6 +150,7 @@ impl<'a> FunctionReader<'_, 'a> {
         {
             let value = self.read_register_name(&mut Cursor::new(text))?;
             self.listing.holes.push((text, Hole::Register(value)));
+            self.listing.registers[value.index()].is_live_in = true;
         }
         Ok(())
     }

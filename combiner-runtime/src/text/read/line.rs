@@ -17,14 +17,18 @@ bitflags::bitflags! {
         const LIVENESS = 1 << 2;
         /// Anything that the IR has no place for.
         const SPECIAL = 1 << 3;
+        /// An implicit register or an annotation.
+        const EXTRA = 1 << 4;
     }
 }
 
 impl Marks {
     fn of(word: &str) -> Option<Self> {
         Some(match word {
-            "implicit" | "internal" | "early-clobber" | "debug-use" | "renamable" => Self::SPECIAL,
-            "implicit-def" | "def" => Self::DEF | Self::SPECIAL,
+            "implicit" => Self::EXTRA,
+            "implicit-def" => Self::DEF | Self::EXTRA,
+            "internal" | "early-clobber" | "debug-use" | "renamable" => Self::SPECIAL,
+            "def" => Self::DEF | Self::SPECIAL,
             "undef" => Self::UNDEF | Self::SPECIAL,
             "killed" | "dead" => Self::LIVENESS,
             _ => return None,
@@ -66,14 +70,19 @@ impl<'a> FunctionReader<'_, 'a> {
         if matches!(cursor.peek(), b'%' | b'$' | b'_')
             || (cursor.peek() >= b'a' && Marks::of({ *cursor }.word()).is_some())
         {
-            while self.read_argument(cursor, true, &mut marks).map(|()| cursor.eat_token(b','))? {}
+            loop {
+                marks |= self.read_argument(cursor, true)?;
+                if !cursor.eat_token(b',') {
+                    break;
+                }
+            }
             cursor.expect(b'=')?;
         }
         let Ok(results) = u16::try_from(self.listing.arguments.len() - first_argument) else {
             refuse!(cursor.rest(), "an instruction may have at most {} results", u16::MAX);
         };
         let (flags, mnemonic) = read_mnemonic(cursor)?;
-        let mut debug_location = "";
+        let (mut debug_location, mut extras) = ("", 0);
         let mut has_operand = !matches!(cursor.peek(), b'\n' | b';' | b':' | b'{' | b'}');
         while has_operand {
             if cursor.starts_with("debug-location") {
@@ -83,7 +92,9 @@ impl<'a> FunctionReader<'_, 'a> {
                 }
                 break;
             }
-            self.read_argument(cursor, false, &mut marks)?;
+            let own = self.read_argument(cursor, false)?;
+            marks |= own;
+            extras += u32::from(own.contains(Marks::EXTRA));
             has_operand = cursor.eat_token(b',');
         }
         if cursor.eat_text("::") {
@@ -105,7 +116,8 @@ impl<'a> FunctionReader<'_, 'a> {
             type_indices: NO_TYPE_INDICES,
             results,
             flags,
-            is_plain: !marks.contains(Marks::SPECIAL),
+            extras,
+            is_plain: !marks.intersects(Marks::SPECIAL | Marks::EXTRA),
             is_phi: false,
             is_barrier: false,
             names_targets: false,
@@ -114,9 +126,8 @@ impl<'a> FunctionReader<'_, 'a> {
         Ok(())
     }
 
-    /// Reads one operand, and adds what is special about it to `line_marks`.
     #[inline]
-    fn read_argument(&mut self, cursor: &mut Cursor<'a>, is_result: bool, line_marks: &mut Marks) -> Result<()> {
+    fn read_argument(&mut self, cursor: &mut Cursor<'a>, is_result: bool) -> Result<Marks> {
         let start = *cursor;
         let (prefix, mut marks) = match cursor.peek() {
             b'i' | b'd' | b'k' | b'u' | b'e' | b'r' | b't' => read_prefix(cursor)?,
@@ -136,12 +147,11 @@ impl<'a> FunctionReader<'_, 'a> {
         } else {
             *cursor = start;
             let text = cursor.operand()?;
-            marks.set(Marks::SPECIAL, is_annotation(text));
+            marks.set(Marks::EXTRA, is_annotation(text));
             Argument { prefix: "", text, kind: ArgumentKind::Other }
         };
-        *line_marks |= marks;
         self.listing.arguments.push(argument);
-        Ok(())
+        Ok(marks)
     }
 
     /// `%7.subregister:class(tied-def 0)(type)`.

@@ -5,7 +5,7 @@ use super::mnemonics::Mnemonic;
 use crate::ir::{Block, MemOperand, NewInst, Operand, Symbol, Value};
 use crate::opcode::{Opcode, OpcodeInfo, OperandKind};
 use crate::text::error::{Result, refuse};
-use crate::text::listing::{Argument, ArgumentKind, Hole};
+use crate::text::listing::{Argument, ArgumentKind};
 use crate::text::syntax::literal::{read_float, read_integer, read_mask, read_predicate, split_offset};
 use crate::{Ty, op};
 
@@ -25,9 +25,9 @@ impl<'a> FunctionReader<'_, 'a> {
         let mnemonic = self.scratch.mnemonics.get(line.mnemonic, self.subtarget.target())?;
         (line.type_indices, line.is_phi, line.is_barrier) =
             (mnemonic.type_indices, mnemonic.is_phi, mnemonic.is_barrier);
-        let (results, is_plain) = (line.results, line.is_plain);
+        let results = line.results;
         let survey = self.survey(index, &mnemonic)?;
-        let modelled = if is_plain { self.model(index, &mnemonic, survey.is_typed)? } else { None };
+        let modelled = self.model(index, &mnemonic, survey.is_typed)?;
         let (opcode, results) = match modelled {
             Some(opcode) => (opcode, results),
             None if survey.must_stay && mnemonic.opaque == op::OTHER_PURE => (op::OTHER_STAYS, self.gather(index)?),
@@ -56,11 +56,9 @@ impl<'a> FunctionReader<'_, 'a> {
                     if !is_typed || has_subregister || definitions != 1 {
                         let needs_definition = !is_def && !is_undef && mnemonic.opaque != op::DEBUG;
                         self.check_unusual_register(self.listing.arguments[position], needs_definition)?;
+                        self.listing.registers[value.index()].has_loaded_definition |= is_def;
                         survey.is_typed &= is_typed;
                         survey.must_stay |= is_def && (has_subregister || definitions > 1);
-                    }
-                    if is_def && is_defined && is_typed && !self.listing.passes_through {
-                        refuse!(text, "`{text}` is defined twice");
                     }
                     survey.reads_ahead |= !is_def && !is_defined;
                 }
@@ -80,22 +78,17 @@ impl<'a> FunctionReader<'_, 'a> {
         let ArgumentKind::Register { value, is_def, has_subregister, .. } = kind else { return Ok(()) };
         let (register, is_typed) = (&self.listing.registers[value.index()], self.function.ty(value) != Ty::NONE);
         let has_class = usize::from(self.function.class(value).0) > self.subtarget.target().banks.len();
-        let is_live_in =
-            || self.listing.holes.iter().any(|hole| matches!(hole.1, Hole::Register(live) if live == value));
-        let is_defined_twice_here = || {
-            let line = self.function.inst_count();
-            let arguments = self.listing.arguments_of(&self.listing.lines[line]).iter();
-            arguments.filter(|other| other.kind == kind).count() > 1
-        };
+        let may_go_undefined =
+            register.is_live_in || (!self.listing.tracks_liveness && (has_class || (register.has_class && is_typed)));
         if self.listing.passes_through {
             Ok(())
-        } else if needs_definition && register.definitions == 0 && !is_live_in() {
+        } else if needs_definition && register.definitions == 0 && !may_go_undefined {
             refuse!(text, "`{text}` is never defined")
         } else if !is_typed && !has_class && !register.is_token && (is_def || needs_definition) {
             refuse!(text, "`{text}` has no type and no register class")
         } else if is_typed && has_subregister {
             refuse!(text, "a register with a type has no subregisters")
-        } else if is_typed && is_def && is_defined_twice_here() {
+        } else if is_typed && is_def && register.has_loaded_definition {
             refuse!(text, "`{text}` is defined twice")
         } else {
             Ok(())
@@ -124,36 +117,41 @@ impl<'a> FunctionReader<'_, 'a> {
     /// Fills the operands as the line's declaration has them, and gives its opcode; or `None` to keep it as text.
     #[inline]
     fn model(&mut self, index: usize, mnemonic: &Mnemonic, is_typed: bool) -> Result<Option<Opcode>> {
-        if mnemonic.is_intrinsic {
-            let line = &self.listing.lines[index];
+        let line = &self.listing.lines[index];
+        if self.listing.passes_through {
+            return Ok(None);
+        }
+        if mnemonic.is_intrinsic && line.is_plain {
             let Some(name) = self.listing.arguments_of(line).get(usize::from(line.results)) else {
                 refuse!(line.mnemonic, "expected `intrinsic(@name)` as the first operand");
             };
             // llc does not check an intrinsic's operands, so one that does not fit is no mistake.
             let declared = self.scratch.mnemonics.intrinsic(name.text, self.subtarget.target());
+            let declared = declared.filter(|(_, info)| info.takes(line.results.into(), line.arguments.len() - 1));
             return Ok(declared.and_then(|(opcode, info)| self.fit(index, opcode, info).ok().flatten()));
         }
         let Some((opcode, info)) = mnemonic.declared else { return Ok(None) };
-        if self.listing.passes_through || (!is_typed && opcode == op::COPY) {
-            return Ok(None);
+        let (results, count) = (usize::from(line.results), line.arguments.len() - line.extras as usize);
+        if !info.takes(results, count) {
+            let found = format!("{} and {}", counted(results, "result"), counted(count - results, "operand"));
+            refuse!(line.mnemonic, "`{}` takes {}, but has {found}", info.name, arity(info));
         }
-        let line = &self.listing.lines[index];
         if let Some(count) = mnemonic.memory_operands.filter(|&count| line.memory.len() != count.into()) {
             refuse!(line.mnemonic, "`{}` takes {} after `::`", info.name, counted(count.into(), "memory operand"));
+        }
+        if !line.is_plain || (!is_typed && opcode == op::COPY) {
+            return Ok(None);
         }
         self.fit(index, opcode, info)
     }
 
+    /// Like [`Self::model`], for a plain line with the right number of operands.
     #[inline]
     fn fit(&mut self, index: usize, opcode: Opcode, info: &'static OpcodeInfo) -> Result<Option<Opcode>> {
         let line = &self.listing.lines[index];
         let (place, results, arguments) = (line.mnemonic, usize::from(line.results), line.arguments.clone());
         let skipped = usize::from(info.intrinsic.is_some());
         let count = arguments.len() - skipped;
-        if !info.takes(results, count) {
-            let found = format!("{} and {}", counted(results, "result"), counted(count - results, "operand"));
-            refuse!(place, "`{}` takes {}, but has {found}", info.name, arity(info));
-        }
         let position = |operand: usize| arguments.start + operand + if operand < results { 0 } else { skipped };
         self.scratch.operands.clear();
         for operand in 0..count {

@@ -98,7 +98,7 @@ impl<'a> FunctionReader<'_, 'a> {
 
     #[inline]
     fn add_register(&mut self, name: &'a str, number: u32) -> Value {
-        self.listing.registers.push(Register { name, number, has_class: false, is_token: false, definitions: 0 });
+        self.listing.registers.push(Register { name, number, ..Register::default() });
         self.function.add_value(Ty::NONE, Class::NONE)
     }
 
