@@ -65,6 +65,10 @@ impl<'a> IrModule<'a> {
                 open_function = None;
             }
         }
+        if let Some(definition) = open_function.filter(|&definition| !text[offset_in(text, definition)..].contains('}'))
+        {
+            refuse!(definition, "this function is not closed");
+        }
         module.text.push(&text[run_start..]);
         Ok(Some(module))
     }

@@ -4,7 +4,7 @@ use super::Printer;
 use crate::ir::{Inst, Value};
 use crate::text::listing::{Hole, RegisterDetails};
 use crate::text::syntax::yaml::{self, Entry};
-use crate::text::syntax::{lines, offset_in, push_number};
+use crate::text::syntax::{lines, offset_in, push_index, push_number};
 
 /// Spaces to bring a value to the column that llc puts it in.
 const PADDING: &str = "                ";
@@ -38,8 +38,10 @@ impl Printer<'_> {
             return self.fill(nested, holes);
         }
         for line in lines(nested).filter(|line| yaml::has_content(line)) {
-            let content = yaml::strip_comment(line).trim_ascii();
-            let depth = offset_in(line, content).saturating_sub(indent).max(2);
+            let uncommented = yaml::strip_comment(line);
+            let content = if uncommented == line { line.trim_end_matches('\n') } else { uncommented.trim_ascii_end() };
+            let content = content.trim_ascii_start();
+            let depth = offset_in(line, content).saturating_sub(indent);
             self.out.extend(std::iter::repeat_n(' ', depth));
             self.fill(content, holes);
             self.out.push('\n');
@@ -86,7 +88,7 @@ impl Printer<'_> {
         for value in (0..self.function.value_count() as u32).map(Value) {
             let Some(number) = self.number(value) else { continue };
             self.out.push_str("\n  - { id: ");
-            push_number(self.out, number);
+            push_index(self.out, number);
             self.out.push_str(", class: ");
             self.class_name(value);
             match details.next_if(|details| details.value == value) {

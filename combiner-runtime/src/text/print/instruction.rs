@@ -189,7 +189,7 @@ impl Printer<'_> {
         self.register_suffix(value, is_result, None, shows_type);
     }
 
-    #[inline]
+    #[inline(always)]
     fn register_suffix(&mut self, value: Value, is_result: bool, tied_to: Option<u8>, shows_type: bool) {
         if is_result || !self.function.is_defined(value) {
             self.out.push(':');

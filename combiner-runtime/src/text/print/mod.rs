@@ -4,8 +4,8 @@ mod header;
 mod instruction;
 
 use super::listing::{BlockText, Listing};
-use super::syntax::push_number;
-use crate::ir::{Block, Function, Inst, Value};
+use super::syntax::push_index;
+use crate::ir::{Block, Class, Function, Inst, Value};
 use crate::target::Target;
 
 pub struct Printer<'p> {
@@ -51,7 +51,7 @@ impl<'p> Printer<'p> {
 
     fn block(&mut self, block: Block, text: &BlockText<'_>) {
         self.out.push_str(if block.index() == 0 { "  bb." } else { "  \n  bb." });
-        push_number(self.out, block.0);
+        push_index(self.out, block.0);
         self.out.push_str(text.name);
         if !text.attributes.is_empty() {
             self.out.push(' ');
@@ -95,7 +95,7 @@ impl<'p> Printer<'p> {
     #[inline]
     fn block_name(&mut self, block: Block) {
         self.out.push_str("%bb.");
-        push_number(self.out, block.0);
+        push_index(self.out, block.0);
     }
 
     /// The number of a register that has no name and is not gone.
@@ -111,16 +111,16 @@ impl<'p> Printer<'p> {
     fn register_name(&mut self, value: Value) {
         self.out.push('%');
         match self.number(value) {
-            Some(number) => push_number(self.out, number),
+            Some(number) => push_index(self.out, number),
             None => self.out.push_str(self.listing.registers[value.index()].name),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn class_name(&mut self, value: Value) {
-        match self.listing.class_name(self.function.class(value), self.target) {
-            "_" => self.out.push('_'),
-            name => self.out.push_str(name),
+        match self.function.class(value) {
+            Class::NONE => self.out.push('_'),
+            class => self.out.push_str(self.listing.class_name(class, self.target)),
         }
     }
 }

@@ -126,16 +126,28 @@ impl<'a> FunctionReader<'_, 'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_argument(&mut self, cursor: &mut Cursor<'a>, is_result: bool) -> Result<Marks> {
+        if cursor.peek() == b'%' && cursor.peek_at(1).is_ascii_digit() {
+            // A copy whose address no call takes can stay in the processor's registers.
+            let mut ahead = *cursor;
+            let marks = self.read_register(&mut ahead, "", is_result, Marks::empty())?;
+            *cursor = ahead;
+            Ok(marks)
+        } else {
+            self.read_any_argument(cursor, is_result)
+        }
+    }
+
+    fn read_any_argument(&mut self, cursor: &mut Cursor<'a>, is_result: bool) -> Result<Marks> {
         let start = *cursor;
-        let (prefix, mut marks) = match cursor.peek() {
-            b'i' | b'd' | b'k' | b'u' | b'e' | b'r' | b't' => read_prefix(cursor)?,
+        let (prefix, mut marks) = match (cursor.peek(), cursor.peek_at(1)) {
+            (b'i', b'a'..) | (b'd' | b'k' | b'u' | b'e' | b'r' | b't', _) => read_prefix(cursor)?,
             _ => ("", Marks::empty()),
         };
         let is_def = is_result || marks.contains(Marks::DEF);
         let argument = if is_at_register(*cursor) {
-            self.read_register(cursor, prefix, is_def, &mut marks)?
+            return self.read_register(cursor, prefix, is_def, marks);
         } else if cursor.peek() == b'$' || { *cursor }.eat(b'_') && { *cursor }.word() == "_" {
             marks |= Marks::SPECIAL;
             Argument { prefix, text: read_physical_register(cursor)?, kind: ArgumentKind::Physical { is_def } }
@@ -155,14 +167,14 @@ impl<'a> FunctionReader<'_, 'a> {
     }
 
     /// `%7.subregister:class(tied-def 0)(type)`.
-    #[inline]
+    #[inline(always)]
     fn read_register(
         &mut self,
         cursor: &mut Cursor<'a>,
         prefix: &'a str,
         is_def: bool,
-        marks: &mut Marks,
-    ) -> Result<Argument<'a>> {
+        mut marks: Marks,
+    ) -> Result<Marks> {
         let start = *cursor;
         let value = self.read_register_name(cursor)?;
         let has_subregister = cursor.eat(b'.');
@@ -194,14 +206,12 @@ impl<'a> FunctionReader<'_, 'a> {
         *definitions = definitions.saturating_add(is_def.into());
         self.listing.has_liveness_marks |= marks.contains(Marks::LIVENESS);
         if has_subregister || tied_to.is_some() {
-            *marks |= Marks::SPECIAL;
+            marks |= Marks::SPECIAL;
         }
         let is_undef = marks.contains(Marks::UNDEF);
-        Ok(Argument {
-            prefix,
-            text,
-            kind: ArgumentKind::Register { value, is_def, is_undef, has_subregister, tied_to },
-        })
+        let kind = ArgumentKind::Register { value, is_def, is_undef, has_subregister, tied_to };
+        self.listing.arguments.push(Argument { prefix, text, kind });
+        Ok(marks)
     }
 }
 

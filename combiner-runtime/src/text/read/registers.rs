@@ -1,10 +1,12 @@
 //! Virtual registers: their names, classes and types, which any mention may give.
 
+use std::fmt::Display;
+
 use super::FunctionReader;
 use super::numbers::MAX_NUMBER;
 use crate::Ty;
 use crate::ir::{Class, Value};
-use crate::text::error::{Result, refuse};
+use crate::text::error::{Fault, Result, refuse};
 use crate::text::listing::{Register, RegisterDetails};
 use crate::text::syntax::cursor::Cursor;
 use crate::text::syntax::literal::read_type;
@@ -58,7 +60,7 @@ impl<'a> FunctionReader<'_, 'a> {
                 (Token::Scalar(text), "id") => item.id = Some(yaml::unquote(text)),
                 (Token::Scalar(text), "class") => item.class = Some(yaml::unquote(text)),
                 (Token::Scalar(text), "preferred-register") => item.preferred = yaml::unquote(text),
-                (Token::Scalar(text), "flags") => item.flags.push(text),
+                (Token::Scalar(text), "flags") => item.flags.push(yaml::unquote(text)),
                 (Token::Key(text) | Token::Scalar(text), _) => {
                     refuse!(text, "expected `id:`, `class:`, `preferred-register:` or `flags:`")
                 }
@@ -78,6 +80,10 @@ impl<'a> FunctionReader<'_, 'a> {
         digits.end_line()?;
         if word.word().is_empty() || !word.is_done() {
             refuse!(class, "expected a register class, a bank or `_`");
+        }
+        let is_word = |text: &str| Cursor::new(text).word() == text && !text.starts_with('-');
+        if let Some(odd) = flags.iter().chain([&preferred]).find(|text| !is_word(text.trim_start_matches('%'))) {
+            refuse!(odd, "expected a name");
         }
         let value = self.list_register(number, id, class)?;
         if !preferred.is_empty() || !flags.is_empty() {
@@ -110,31 +116,37 @@ impl<'a> FunctionReader<'_, 'a> {
     }
 
     /// `%7` or `%name`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_register_name(&mut self, cursor: &mut Cursor<'a>) -> Result<Value> {
-        if cursor.eat(b'%') && cursor.peek().is_ascii_digit() {
-            let number = cursor.number("a register's number", MAX_NUMBER)?;
-            let known = self.scratch.numbered_registers.get(number);
-            return Ok(known.map_or_else(|| self.add_numbered_register(number), Value));
+        if !(cursor.eat(b'%') && cursor.peek().is_ascii_digit()) {
+            let (value, after) = self.read_named_register(*cursor)?;
+            *cursor = after;
+            return Ok(value);
         }
+        let number = cursor.number("a register's number", MAX_NUMBER)?;
+        let known = self.scratch.numbered_registers.get(number);
+        Ok(known.map_or_else(|| self.add_numbered_register(number), Value))
+    }
+
+    fn read_named_register(&mut self, mut cursor: Cursor<'a>) -> Result<(Value, Cursor<'a>)> {
         let name = cursor.register_name();
         if name.is_empty() {
             return Err(cursor.expected("a register's name or number"));
         }
-        Ok(self.scratch.named_registers.get(name).copied().unwrap_or_else(|| {
+        let value = self.scratch.named_registers.get(name).copied().unwrap_or_else(|| {
             let value = self.add_register(name, 0);
             self.scratch.named_registers.insert(name, value);
             value
-        }))
+        });
+        Ok((value, cursor))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn give_class(&mut self, value: Value, name: &'a str) -> Result<()> {
         let class = if name == "_" { Class::NONE } else { self.class(name)? };
         let earlier = self.function.class(value);
         if std::mem::replace(&mut self.listing.registers[value.index()].has_class, true) && earlier != class {
-            let earlier = self.listing.class_name(earlier, self.subtarget.target());
-            refuse!(name, "this register is `{name}` here, but `{earlier}` earlier");
+            return Err(conflict(name, &name, &self.listing.class_name(earlier, self.subtarget.target())));
         }
         self.function.set_class(value, class);
         Ok(())
@@ -155,13 +167,13 @@ impl<'a> FunctionReader<'_, 'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_register_type(&mut self, value: Value, cursor: &mut Cursor<'a>) -> Result<()> {
         let start = *cursor;
         let (ty, earlier) = (read_type(cursor, self.subtarget)?, self.function.ty(value));
         let register = &mut self.listing.registers[value.index()];
         if ty != earlier && (earlier != Ty::NONE || register.is_token) {
-            refuse!(start.rest(), "this register is `{ty}` here, but `{earlier}` earlier");
+            return Err(conflict(start.rest(), &ty, &earlier));
         }
         register.is_token = ty == Ty::NONE;
         self.function.set_ty(value, ty);
@@ -179,4 +191,9 @@ impl<'a> FunctionReader<'_, 'a> {
             self.listing.registers.iter_mut().zip(0..).for_each(|(register, number)| register.number = number);
         }
     }
+}
+
+#[cold]
+fn conflict(place: &str, here: &dyn Display, earlier: &dyn Display) -> Fault {
+    Fault::at(place, format_args!("this register is `{here}` here, but `{earlier}` earlier"))
 }

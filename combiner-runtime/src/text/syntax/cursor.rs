@@ -35,13 +35,13 @@ impl<'a> Cursor<'a> {
         Self { text, at: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
 
     /// The text between `start` and here.
-    #[inline]
+    #[inline(always)]
     pub fn since(&self, start: Self) -> &'a str {
         &self.text[start.at..self.at]
     }
@@ -65,45 +65,58 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == byte;
-        self.at += usize::from(is_next);
+        if is_next {
+            self.at += 1;
+        }
         is_next
     }
 
     #[inline(always)]
     pub fn starts_with(&self, prefix: &str) -> bool {
-        self.text.as_bytes()[self.at..].starts_with(prefix.as_bytes())
+        self.text.as_bytes().get(self.at..self.at + prefix.len()) == Some(prefix.as_bytes())
     }
 
     #[inline(always)]
     pub fn eat_text(&mut self, prefix: &str) -> bool {
         let is_next = self.starts_with(prefix);
-        self.at += if is_next { prefix.len() } else { 0 };
+        if is_next {
+            self.at += prefix.len();
+        }
         is_next
     }
 
     /// Takes `byte` if only spaces stand before it, and the spaces after it.
-    #[inline]
+    #[inline(always)]
     pub fn eat_token(&mut self, byte: u8) -> bool {
-        self.skip_spaces();
+        if self.peek() != byte {
+            self.skip_spaces();
+        }
         let is_next = self.eat(byte);
-        self.skip_spaces();
+        if is_next {
+            self.skip_spaces();
+        }
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat_token(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
+        if self.eat_token(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
     }
 
     #[cold]
-    pub fn expected(&self, what: &str) -> Fault {
+    fn expected_byte(self, byte: u8) -> Fault {
+        self.expected(&format!("`{}`", char::from(byte)))
+    }
+
+    #[cold]
+    pub fn expected(self, what: &str) -> Fault {
         match self.rest().chars().next().filter(|&next| next != '\n') {
             Some(next) => Fault::at(self.rest(), format_args!("expected {what}, found `{}`", next.escape_debug())),
             None => Fault::at(self.rest(), format_args!("expected {what}, but the line ends")),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn skip_spaces(&mut self) {
         while matches!(self.peek(), b' ' | b'\t') {
             self.at += 1;
@@ -136,14 +149,14 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_class(&mut self, class: u8) {
         let rest = &self.text.as_bytes()[self.at..];
         self.at += rest.iter().position(|&byte| CLASSES[usize::from(byte)] & class == 0).unwrap_or(rest.len());
     }
 
     /// A keyword, an opcode or a name; empty if none is next.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> &'a str {
         let start = *self;
         self.skip_class(WORD);
@@ -159,17 +172,22 @@ impl<'a> Cursor<'a> {
     }
 
     /// A decimal number of at most `limit`. `what` names it in an error.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, what: &str, limit: u32) -> Result<u32> {
         let (start, mut number) = (*self, 0);
         while let digit @ b'0'..=b'9' = self.peek() {
             number = number * 10 + u64::from(digit - b'0');
             if number > limit.into() {
-                refuse!(start.rest(), "{what} may be at most {limit}");
+                return Err(start.too_large(what, limit));
             }
             self.at += 1;
         }
         if self.at == start.at { Err(self.expected(what)) } else { Ok(number as u32) }
+    }
+
+    #[cold]
+    fn too_large(self, what: &str, limit: u32) -> Fault {
+        Fault::at(self.rest(), format_args!("{what} may be at most {limit}"))
     }
 
     /// Steps over a string, from its opening quote.

@@ -13,12 +13,17 @@ use crate::text::error::{Result, refuse};
 use crate::{Bits, Predicate, Ty, float};
 
 /// A low-level type. `s0`, the type of a token, gives [`Ty::NONE`].
-#[inline]
+#[inline(always)]
 pub fn read_type(cursor: &mut Cursor<'_>, subtarget: &Subtarget) -> Result<Ty> {
-    if cursor.peek() == b'<' { read_vector(cursor, subtarget) } else { read_element(cursor, subtarget) }
+    if cursor.peek() != b'<' {
+        return read_element(cursor, subtarget);
+    }
+    let ty;
+    (ty, *cursor) = read_vector(*cursor, subtarget)?;
+    Ok(ty)
 }
 
-#[inline]
+#[inline(always)]
 fn read_element(cursor: &mut Cursor<'_>, subtarget: &Subtarget) -> Result<Ty> {
     if cursor.eat(b's') {
         let bits = cursor.number("a scalar's width", Ty::MAX_BITS)?;
@@ -31,7 +36,7 @@ fn read_element(cursor: &mut Cursor<'_>, subtarget: &Subtarget) -> Result<Ty> {
     }
 }
 
-fn read_vector(cursor: &mut Cursor<'_>, subtarget: &Subtarget) -> Result<Ty> {
+fn read_vector<'a>(mut cursor: Cursor<'a>, subtarget: &Subtarget) -> Result<(Ty, Cursor<'a>)> {
     let place = cursor.rest();
     cursor.expect(b'<')?;
     let is_scalable = cursor.eat_text("vscale");
@@ -40,13 +45,13 @@ fn read_vector(cursor: &mut Cursor<'_>, subtarget: &Subtarget) -> Result<Ty> {
     }
     let lanes = cursor.number("the number of lanes", Ty::MAX_LANES)?;
     cursor.expect(b'x')?;
-    let element = read_element(cursor, subtarget)?;
+    let element = read_element(&mut cursor, subtarget)?;
     cursor.expect(b'>')?;
     match (lanes, is_scalable) {
         _ if element == Ty::NONE => refuse!(place, "a lane needs at least one bit"),
         (0, _) | (1, false) => refuse!(place, "a vector needs at least two lanes; one lane is a scalar"),
-        (_, true) => Ok(element.scalable_vector(lanes)),
-        (_, false) => Ok(element.vector(lanes)),
+        (_, true) => Ok((element.scalable_vector(lanes), cursor)),
+        (_, false) => Ok((element.vector(lanes), cursor)),
     }
 }
 

@@ -11,6 +11,22 @@ pub fn push_number(out: &mut String, number: impl itoa::Integer) {
     out.push_str(itoa::Buffer::new().format(number));
 }
 
+/// Appends the number of a register or a block. Most are short, and a call to copy so few bytes costs more than they do.
+#[inline(always)]
+pub fn push_index(out: &mut String, number: u32) {
+    let digit = |value: u32| char::from(b'0' + (value % 10) as u8);
+    if number >= 1000 {
+        return push_number(out, number);
+    }
+    if number >= 100 {
+        out.push(digit(number / 100));
+    }
+    if number >= 10 {
+        out.push(digit(number / 10));
+    }
+    out.push(digit(number));
+}
+
 /// Where `part`, a slice of `whole`, starts in it.
 #[inline]
 pub fn offset_in(whole: &str, part: &str) -> usize {

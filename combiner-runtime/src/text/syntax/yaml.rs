@@ -2,8 +2,6 @@
 //!
 //! A general parser would cost more than all the rest of the reader, and most of what it built would only be copied.
 
-use memchr::memmem::Finder;
-
 use super::cursor::Cursor;
 use super::{lines, offset_in};
 use crate::text::error::{Result, refuse};
@@ -14,21 +12,43 @@ pub fn has_content(line: &str) -> bool {
     !matches!(line.trim_ascii_start().bytes().next(), None | Some(b'#'))
 }
 
-/// The documents of a file that hold anything, without their `---` and `...` markers.
-pub fn documents(file: &str) -> impl Iterator<Item = &str> {
-    let ends = Finder::new("\n...");
-    let split = move |part| split_at_markers(part, ends.clone());
-    split_at_markers(file, Finder::new("\n---")).flat_map(split).filter(|document| lines(document).any(has_content))
+/// The first line of `text`, and the later ones that have no space at `column`, each with its line feed.
+fn lines_starting_by(text: &str, column: usize) -> impl Iterator<Item = &str> {
+    let line_at = move |start: usize| lines(&text[start..]).next();
+    std::iter::successors(line_at(0), move |line| {
+        let line_feed = offset_in(text, line) + line.len() - 1;
+        line_at(line_feed + find_shallow_line(&text.as_bytes()[line_feed..], column)?)
+    })
 }
 
-/// Splits at each line that starts with a marker. `finder` looks for a line feed and the marker.
-fn split_at_markers<'a>(text: &'a str, finder: Finder<'static>) -> impl Iterator<Item = &'a str> {
-    const LENGTH: usize = 3;
-    let bytes = text.as_bytes();
-    let at_start = bytes.starts_with(&finder.needle()[1..]).then_some(0);
-    let markers = at_start.into_iter().chain(finder.find_iter(bytes).into_owned().map(|line_feed| line_feed + 1));
-    let markers = markers.filter(|marker| bytes.get(marker + LENGTH).is_none_or(u8::is_ascii_whitespace));
-    markers.chain([text.len()]).scan(0, |start, end| Some(&text[std::mem::replace(start, end + LENGTH)..end]))
+/// Where the first line starts that follows a line feed and has no space at `column`.
+fn find_shallow_line(bytes: &[u8], column: usize) -> Option<usize> {
+    const STRIDE: usize = 64;
+    let is_shallow = |(&byte, &later): (&u8, &u8)| (byte == b'\n') & (later != b' ');
+    let later = bytes.get(column + 1..)?;
+    // Nearly all lines are indented. Testing a stride at once, with no early exit, lets the compiler use vectors.
+    let strides = bytes.as_chunks::<STRIDE>().0.iter().zip(later.as_chunks::<STRIDE>().0);
+    let is_clear = |&(bytes, later): &(&[u8; STRIDE], &[u8; STRIDE])| {
+        bytes.iter().zip(later).fold(0, |found, pair| found | u8::from(is_shallow(pair))) == 0
+    };
+    let skipped = if bytes.iter().zip(later).next().is_some_and(is_shallow) {
+        0
+    } else {
+        STRIDE * strides.take_while(is_clear).count()
+    };
+    Some(skipped + bytes[skipped..].iter().zip(&later[skipped..]).position(is_shallow)? + 1)
+}
+
+/// The documents of a file that hold anything, without their `---` and `...` markers.
+pub fn documents(file: &str) -> impl Iterator<Item = &str> {
+    const LENGTH: usize = "---".len();
+    let is_marker = |line: &&str| {
+        (line.starts_with("---") || line.starts_with("..."))
+            && line.as_bytes().get(LENGTH).is_none_or(u8::is_ascii_whitespace)
+    };
+    let ends = lines_starting_by(file, 0).filter(is_marker).map(|marker| offset_in(file, marker)).chain([file.len()]);
+    let documents = ends.scan(0, |start, end| Some(&file[std::mem::replace(start, end + LENGTH)..end]));
+    documents.filter(|document| lines(document).any(has_content))
 }
 
 /// A key at the top of a document, and its value.
@@ -43,16 +63,17 @@ pub struct Entry<'a> {
     pub nested: &'a str,
     /// The indentation of the key.
     pub indent: usize,
-    /// Whether the lines under the key are whole, and none is blank.
+    /// Whether the lines under the key are whole, and none is empty.
     pub is_dense: bool,
 }
 
 /// Adds the entries of `document` to `entries`.
 pub fn read_entries<'a>(document: &'a str, entries: &mut Vec<Entry<'a>>) -> Result<()> {
     let indent_of = |line: &str| line.bytes().take_while(|&byte| byte == b' ').count();
-    let mut lines = lines(document).skip_while(|line| !has_content(line));
+    let Some(first) = lines(document).find(|line| has_content(line)) else { return Ok(()) };
+    let indent = indent_of(first);
+    let mut lines = lines_starting_by(&document[offset_in(document, first)..], indent);
     let mut next = lines.next();
-    let indent = next.map_or(0, indent_of);
     while let Some(line) = next {
         let mut cursor = Cursor::new(&line[indent_of(line)..]);
         let key = cursor.word();
@@ -62,14 +83,10 @@ pub fn read_entries<'a>(document: &'a str, entries: &mut Vec<Entry<'a>>) -> Resu
         }
         let mut is_dense = document.ends_with('\n');
         next = lines.find(|line| {
-            let is_nested = line.as_bytes().get(..=indent).is_some_and(|start| start.iter().all(|&byte| byte == b' '));
-            if is_nested && line.as_bytes().last_chunk() != Some(b" \n") {
-                return false;
-            }
             let is_blank = !has_content(line);
             is_dense &= !is_blank;
             // A sequence may stand at its key's own indentation.
-            !is_nested && !is_blank && !line.trim_ascii_start().starts_with("- ")
+            !is_blank && !line.trim_ascii_start().starts_with("- ")
         });
         let end = next.map_or(document.len(), |next| offset_in(document, next));
         let value = &document[offset_in(document, cursor.rest())..end];
@@ -207,7 +224,7 @@ pub fn check_closed(value: &str) -> Result<()> {
         closed = closed.wrapping_add(count(b'}', b']').into());
         quotes = quotes.wrapping_add(count(b'\'', b'"').into());
     }
-    if opened == closed && quotes % 2 == 0 {
+    if opened == closed && quotes % 2 == 0 && memchr::memchr(b'#', value.as_bytes()).is_none() {
         return Ok(());
     }
     let mut open = Vec::new();
