@@ -1,8 +1,9 @@
 //! A whole file: its bytes, its IR module and its functions.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use super::error::{Error, Fault};
+use super::error::Error;
 use super::module::IrModule;
 use super::syntax::yaml;
 
@@ -29,7 +30,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
 /// A MIR file, split into documents that threads can read on their own.
 pub struct MirFile<'a> {
     pub(super) text: &'a str,
-    pub(super) module: Option<IrModule<'a>>,
+    pub(super) module: Option<Arc<IrModule<'a>>>,
     functions: Vec<&'a str>,
 }
 
@@ -44,7 +45,17 @@ impl<'a> MirFile<'a> {
         if module.is_some() {
             functions.remove(0);
         }
-        Ok(Self { text, module, functions })
+        Ok(Self { text, module: module.map(Arc::new), functions })
+    }
+
+    /// More functions of the same module. Errors count lines from the start of `text`.
+    pub fn continued(&self, text: &'a str) -> Self {
+        Self { text, module: self.module.clone(), functions: yaml::documents(text).collect() }
+    }
+
+    /// The text that was split.
+    pub fn text(&self) -> &'a str {
+        self.text
     }
 
     /// The IR module's `target triple`.
@@ -64,10 +75,5 @@ impl<'a> MirFile<'a> {
             let is_line_open = pieces.clone().next_back().is_some_and(|last| !last.ends_with('\n'));
             ["--- |\n"].into_iter().chain(pieces).chain([if is_line_open { "\n...\n" } else { "...\n" }])
         })
-    }
-
-    /// An error at `place`, which is a slice of the file.
-    pub fn error_at(&self, place: &str, message: &str) -> Error {
-        Fault::at(place, message).locate(self.text)
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! A [`MirFile`] splits a file into its IR module and its functions. A [`Reader`], one to a thread, reads a function,
 //! keeps the text that the IR has no place for, and prints the function again once passes have run.
+//! [`Chunks`] lets a large file be handled a piece at a time.
 
+mod chunks;
 mod error;
 mod file;
 mod listing;
@@ -12,6 +14,7 @@ mod read;
 mod reader;
 mod syntax;
 
+pub use chunks::Chunks;
 pub use error::Error;
 pub use file::{MirFile, decode};
-pub use reader::{Options, Reader, parse_denormals};
+pub use reader::{Options, Reader, ReaderCache, parse_denormals};

@@ -9,7 +9,7 @@ use super::file::MirFile;
 use super::listing::Listing;
 use super::module::{IrAttributes, yaml_name};
 use super::print::Printer;
-use super::read::{FunctionReader, Header, Scratch};
+use super::read::{FunctionReader, Header, Mnemonics, Scratch};
 use crate::ir::{Attributes, Denormals, Function};
 use crate::target::{Subtarget, Target};
 
@@ -43,14 +43,21 @@ pub fn parse_denormals(text: &str) -> Denormals {
     }
 }
 
+/// What a [`Reader`] has learnt about its target, for the reader of the next chunk with the same options.
+#[derive(Default)]
+pub struct ReaderCache {
+    mnemonics: Mnemonics,
+    subtargets: Vec<Subtarget>,
+    /// The index in `subtargets` for each CPU and list of features.
+    subtarget_indices: FxHashMap<Box<str>, FxHashMap<Box<str>, usize>>,
+}
+
 /// Reads and prints the functions of one file. It keeps its buffers, so use one for many functions.
 pub struct Reader<'a> {
     file: &'a MirFile<'a>,
     target: &'static Target,
     options: &'a Options,
-    subtargets: Vec<Subtarget>,
-    /// The index in `subtargets` for each CPU and list of features.
-    subtarget_indices: FxHashMap<(&'a str, &'a str), usize>,
+    cache: ReaderCache,
     current_subtarget: usize,
     listing: Listing<'a>,
     scratch: Scratch<'a>,
@@ -60,8 +67,18 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// A reader of the functions of `file`.
     pub fn new(file: &'a MirFile<'a>, target: &'static Target, options: &'a Options) -> Self {
-        let (subtargets, subtarget_indices, listing, scratch, warnings) = Default::default();
-        Self { file, target, options, subtargets, subtarget_indices, current_subtarget: 0, listing, scratch, warnings }
+        let (cache, listing, scratch, warnings) = Default::default();
+        Self { file, target, options, cache, current_subtarget: 0, listing, scratch, warnings }
+    }
+
+    /// The same, starting from what [`Self::into_cache`] gave.
+    pub fn with_cache(self, cache: ReaderCache) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// Ends this reader, keeping what the next can use.
+    pub fn into_cache(self) -> ReaderCache {
+        self.cache
     }
 
     /// Makes `function` the one that `document`, one of [`MirFile::functions`], spells.
@@ -87,10 +104,17 @@ impl<'a> Reader<'a> {
         // A tagged global's address is not the plain sum of its page and its offset.
         let is_tagged =
             [attributes.features, &self.options.features].iter().any(|list| list.contains("+tagged-globals"));
-        let module = self.file.module.as_ref().filter(|_| !self.options.has_far_globals && !is_tagged);
-        let subtarget = &self.subtargets[self.current_subtarget];
-        FunctionReader { function, listing: &mut self.listing, scratch: &mut self.scratch, subtarget, module }
-            .read(&header, document.len())
+        let module = self.file.module.as_deref().filter(|_| !self.options.has_far_globals && !is_tagged);
+        let (subtarget, mnemonics) = (&self.cache.subtargets[self.current_subtarget], &mut self.cache.mnemonics);
+        FunctionReader {
+            function,
+            listing: &mut self.listing,
+            scratch: &mut self.scratch,
+            mnemonics,
+            subtarget,
+            module,
+        }
+        .read(&header, document.len())
     }
 
     fn attributes(&self, header: &Header<'_>, ir: &IrAttributes<'_>) -> Attributes {
@@ -110,14 +134,16 @@ impl<'a> Reader<'a> {
     }
 
     fn subtarget_index(&mut self, attributes: &IrAttributes<'a>) -> std::result::Result<usize, String> {
-        let key = (attributes.cpu.unwrap_or(&self.options.cpu), attributes.features);
-        if let Some(&known) = self.subtarget_indices.get(&key) {
+        let (cpu, features) = (attributes.cpu.unwrap_or(&self.options.cpu), attributes.features);
+        if let Some(&known) = self.cache.subtarget_indices.get(cpu).and_then(|indices| indices.get(features)) {
             return Ok(known);
         }
-        let subtarget = self.new_subtarget(key.0, key.1).or_else(|_| self.subtarget_without_unknowns(key.0, key.1))?;
-        self.subtarget_indices.insert(key, self.subtargets.len());
-        self.subtargets.push(subtarget);
-        Ok(self.subtargets.len() - 1)
+        let subtarget =
+            self.new_subtarget(cpu, features).or_else(|_| self.subtarget_without_unknowns(cpu, features))?;
+        let index = self.cache.subtargets.len();
+        self.cache.subtargets.push(subtarget);
+        self.cache.subtarget_indices.entry(cpu.into()).or_default().insert(features.into(), index);
+        Ok(index)
     }
 
     fn new_subtarget(&self, cpu: &str, features: &str) -> std::result::Result<Subtarget, String> {
@@ -154,7 +180,7 @@ impl<'a> Reader<'a> {
 
     /// The subtarget of the function last read.
     pub fn subtarget(&self) -> &Subtarget {
-        &self.subtargets[self.current_subtarget]
+        &self.cache.subtargets[self.current_subtarget]
     }
 
     /// Whether passes may run on the function last read: it is not selected, failed or bundled.

@@ -1,4 +1,4 @@
-//! What one thread does to one function: read it, run the passes, print it.
+//! What one thread does to a chunk of the input: read each function, run the passes, print it.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -7,7 +7,7 @@ use anyhow::anyhow;
 use combiner_runtime::ir::Function;
 use combiner_runtime::pass::Pass;
 use combiner_runtime::target::Target;
-use combiner_runtime::text::{MirFile, Options, Reader};
+use combiner_runtime::text::{MirFile, Options, Reader, ReaderCache};
 use combiner_runtime::{Engine, Switches};
 use indexmap::IndexSet;
 
@@ -73,52 +73,87 @@ impl Report {
     }
 }
 
+/// What became of one chunk of the input. Its lines count from the start of the chunk.
+#[derive(Default)]
+pub struct Batch {
+    pub text: String,
+    /// Each function's name, and its line.
+    pub names: Vec<(Vec<u8>, usize)>,
+    pub line_feeds: usize,
+    pub report: Report,
+    /// What ended the batch early.
+    pub error: Option<anyhow::Error>,
+}
+
 /// One thread's buffers.
-pub struct Worker<'a> {
-    pipeline: &'a Pipeline,
-    file: &'a MirFile<'a>,
-    pub reader: Reader<'a>,
+pub struct Worker<'p> {
+    pipeline: &'p Pipeline,
+    cache: ReaderCache,
     function: Function,
     engine: Engine,
 }
 
-impl<'a> Worker<'a> {
-    pub fn new(pipeline: &'a Pipeline, file: &'a MirFile<'a>) -> Self {
-        let reader = Reader::new(file, pipeline.target, &pipeline.options);
-        Self { pipeline, file, reader, function: Function::default(), engine: Engine::default() }
+impl<'p> Worker<'p> {
+    pub fn new(pipeline: &'p Pipeline) -> Self {
+        Self { pipeline, cache: ReaderCache::default(), function: Function::default(), engine: Engine::default() }
     }
 
-    /// Appends what the passes make of the function in `document` to `out`.
-    pub fn combine(&mut self, document: &'a str, out: &mut String, report: &mut Report) -> anyhow::Result<()> {
-        self.reader.read(document, &mut self.function)?;
-        report.warnings.extend(self.reader.take_warnings());
-        for (pass, switches) in self.pipeline.passes.iter().filter(|_| self.reader.is_combinable()) {
+    /// Runs the passes on the functions of `chunk`, and prints them into `batch`.
+    pub fn combine(&mut self, chunk: &MirFile<'_>, batch: &mut Batch) -> anyhow::Result<()> {
+        let mut reader = self.reader(chunk);
+        let mut uncounted = chunk.text();
+        for document in chunk.functions() {
+            reader.read(document, &mut self.function)?;
+            batch.report.warnings.extend(reader.take_warnings());
+            if reader.is_combinable() {
+                self.run_passes(&reader, &mut batch.report);
+            }
+            reader.print(&self.function, &mut batch.text);
+            let counted;
+            (counted, uncounted) = uncounted.split_at(reader.name().as_ptr().addr() - uncounted.as_ptr().addr());
+            batch.line_feeds += line_feeds(counted);
+            batch.names.push((reader.symbol_name().into_owned(), batch.line_feeds + 1));
+        }
+        batch.line_feeds += line_feeds(uncounted);
+        self.cache = reader.into_cache();
+        if self.pipeline.verifies { self.verify(&chunk.continued(&batch.text)) } else { Ok(()) }
+    }
+
+    fn reader<'a>(&mut self, chunk: &'a MirFile<'a>) -> Reader<'a>
+    where
+        'p: 'a,
+    {
+        Reader::new(chunk, self.pipeline.target, &self.pipeline.options).with_cache(std::mem::take(&mut self.cache))
+    }
+
+    fn run_passes(&mut self, reader: &Reader<'_>, report: &mut Report) {
+        for (pass, switches) in &self.pipeline.passes {
             let start = self.pipeline.is_timed.then(Instant::now);
-            let outcome = self.engine.run(&mut self.function, self.reader.subtarget(), pass, switches);
+            let outcome = self.engine.run(&mut self.function, reader.subtarget(), pass, switches);
             if let Some(start) = start {
                 report.add_time(pass.name, start.elapsed());
             }
             if !outcome.out_of_fuel.is_empty() {
-                let (pass, function, rules) = (pass.name, self.reader.name(), outcome.out_of_fuel.join(", "));
+                let (pass, function, rules) = (pass.name, reader.name(), outcome.out_of_fuel.join(", "));
                 report
                     .warnings
                     .insert(format!("`{pass}` gave up on `{function}`, where these rules kept firing: {rules}"));
             }
         }
-        self.reader.print(&self.function, out);
-        Ok(())
     }
 
-    /// Reads `printed` again if the pipeline asks for that. A mistake in it is a rule's, not the user's.
-    pub fn verify(&mut self, printed: &str) -> anyhow::Result<()> {
-        if !self.pipeline.verifies {
-            return Ok(());
-        }
-        let mut reader = Reader::new(self.file, self.pipeline.target, &self.pipeline.options);
-        for document in MirFile::split(printed)?.functions() {
+    /// Reads what was printed. A mistake in it is a rule's, not the user's.
+    fn verify(&mut self, printed: &MirFile<'_>) -> anyhow::Result<()> {
+        let mut reader = self.reader(printed);
+        for document in printed.functions() {
             let read = reader.read(document, &mut self.function);
-            read.map_err(|error| anyhow!("the passes made bad MIR of `{}`: {}", reader.name(), error.message))?;
+            read.map_err(|error| anyhow!("the passes made bad MIR of `{}`; in their output, {error}", reader.name()))?;
         }
+        self.cache = reader.into_cache();
         Ok(())
     }
+}
+
+fn line_feeds(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }

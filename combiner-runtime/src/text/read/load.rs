@@ -22,7 +22,7 @@ impl<'a> FunctionReader<'_, 'a> {
     #[inline]
     fn load_line(&mut self, block: Block, index: usize) -> Result<()> {
         let line = &mut self.listing.lines[index];
-        let mnemonic = self.scratch.mnemonics.get(line.mnemonic, self.subtarget.target())?;
+        let mnemonic = self.mnemonics.get(line.mnemonic, self.subtarget.target())?;
         (line.type_indices, line.is_phi, line.is_barrier) =
             (mnemonic.type_indices, mnemonic.is_phi, mnemonic.is_barrier);
         let results = line.results;
@@ -126,7 +126,7 @@ impl<'a> FunctionReader<'_, 'a> {
                 refuse!(line.mnemonic, "expected `intrinsic(@name)` as the first operand");
             };
             // llc does not check an intrinsic's operands, so one that does not fit is no mistake.
-            let declared = self.scratch.mnemonics.intrinsic(name.text, self.subtarget.target());
+            let declared = self.mnemonics.intrinsic(name.text, self.subtarget.target());
             let declared = declared.filter(|(_, info)| info.takes(line.results.into(), line.arguments.len() - 1));
             return Ok(declared.and_then(|(opcode, info)| self.fit(index, opcode, info).ok().flatten()));
         }

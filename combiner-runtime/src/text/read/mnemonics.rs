@@ -26,25 +26,26 @@ pub struct Mnemonic {
 
 /// The names met so far. Filling it on demand keeps the start of the command short.
 #[derive(Default)]
-pub struct Mnemonics<'a> {
-    names: FxHashMap<&'a str, Mnemonic>,
-    intrinsics: FxHashMap<&'a str, Option<(Opcode, &'static OpcodeInfo)>>,
+pub struct Mnemonics {
+    names: FxHashMap<Box<str>, Mnemonic>,
+    intrinsics: FxHashMap<Box<str>, Option<(Opcode, &'static OpcodeInfo)>>,
 }
 
-impl<'a> Mnemonics<'a> {
+impl Mnemonics {
     #[inline]
-    pub fn get(&mut self, name: &'a str, target: &Target) -> Result<Mnemonic> {
+    pub fn get(&mut self, name: &str, target: &Target) -> Result<Mnemonic> {
         match self.names.get(name) {
             Some(&known) => Ok(known),
-            None => Ok(*self.names.entry(name).or_insert(look_up(name, target)?)),
+            None => Ok(*self.names.entry(name.into()).or_insert(look_up(name, target)?)),
         }
     }
 
     /// The declaration for an operand such as `intrinsic(@llvm.name)`.
-    pub fn intrinsic(&mut self, operand: &'a str, target: &Target) -> Option<(Opcode, &'static OpcodeInfo)> {
-        *self.intrinsics.entry(operand).or_insert_with(|| {
-            let name = argument(operand, "intrinsic")?.strip_prefix('@')?;
-            declarations(target).find(|(_, info)| info.intrinsic == Some(name))
+    pub fn intrinsic(&mut self, operand: &str, target: &Target) -> Option<(Opcode, &'static OpcodeInfo)> {
+        let name = argument(operand, "intrinsic")?.strip_prefix('@')?;
+        self.intrinsics.get(name).copied().unwrap_or_else(|| {
+            let declared = declarations(target).find(|(_, info)| info.intrinsic == Some(name));
+            *self.intrinsics.entry(name.into()).or_insert(declared)
         })
     }
 }

@@ -16,8 +16,7 @@ mod successors;
 use rustc_hash::FxHashMap;
 
 pub use self::header::Header;
-use self::mnemonics::Mnemonics;
-pub use self::mnemonics::prints_every_type;
+pub use self::mnemonics::{Mnemonics, prints_every_type};
 use self::numbers::NumberMap;
 use super::error::Result;
 use super::listing::Listing;
@@ -28,7 +27,6 @@ use crate::target::Subtarget;
 /// Tables that only reading needs. They are kept from one function to the next for their memory.
 #[derive(Default)]
 pub struct Scratch<'a> {
-    mnemonics: Mnemonics<'a>,
     numbered_registers: NumberMap,
     named_registers: FxHashMap<&'a str, Value>,
     classes: FxHashMap<&'a str, Class>,
@@ -45,6 +43,7 @@ pub struct FunctionReader<'r, 'a> {
     pub function: &'r mut Function,
     pub listing: &'r mut Listing<'a>,
     pub scratch: &'r mut Scratch<'a>,
+    pub mnemonics: &'r mut Mnemonics,
     pub subtarget: &'r Subtarget,
     /// The module, if code may address its variables directly.
     pub module: Option<&'a IrModule<'a>>,

@@ -154,7 +154,8 @@ impl<'a> FunctionReader<'_, 'a> {
 
     fn class(&mut self, name: &'a str) -> Result<Class> {
         let banks = self.subtarget.target().banks;
-        if let Some(bank) = banks.iter().position(|&bank| bank == name) {
+        // The names are too short to be worth a call to compare them.
+        if let Some(bank) = banks.iter().position(|bank| bank.len() == name.len() && bank.bytes().eq(name.bytes())) {
             return Ok(Class(bank as u16 + 1));
         }
         if let Some(&class) = self.scratch.classes.get(name) {

@@ -1,6 +1,6 @@
 //! Runs passes on a MIR file, with llc's flags.
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -12,9 +12,8 @@ use combiner_runtime::Switches;
 use combiner_runtime::pass::Pass;
 use combiner_runtime::suggest::did_you_mean;
 use combiner_runtime::target::Target;
-use combiner_runtime::text::{self, MirFile, Options, parse_denormals};
+use combiner_runtime::text::{Options, parse_denormals};
 
-use crate::Located;
 use crate::arguments::SwitchFlag;
 use crate::output::Output;
 use crate::pipeline::{Pipeline, Report};
@@ -112,10 +111,10 @@ impl Run {
     pub fn run(self, targets: &[&'static Target]) -> anyhow::Result<()> {
         // Before reading, so that a command with no arguments does not wait for a terminal.
         self.check_pass_names(targets)?;
-        let input = self.read_input().with_context(|| format!("cannot read {}", self.input_name()))?;
+        let input = self.open_input().with_context(|| format!("cannot read {}", self.input_name()))?;
         let cannot_write = || format!("cannot write {}", self.output.display());
         let mut output = Output::open(&self.output).with_context(cannot_write)?;
-        let report = self.combine(targets, &input, &mut output);
+        let report = self.combine(targets, input, &mut output);
         let report =
             report.map_err(|error| if error.is::<io::Error>() { error.context(cannot_write()) } else { error })?;
         output.commit().with_context(cannot_write)?;
@@ -133,30 +132,20 @@ impl Run {
         if self.input.as_os_str() == "-" { "<stdin>".into() } else { self.input.display().to_string() }
     }
 
-    fn read_input(&self) -> io::Result<Vec<u8>> {
-        if self.input.as_os_str() != "-" {
-            return fs::read(&self.input);
-        }
-        let mut bytes = Vec::new();
-        io::stdin().lock().read_to_end(&mut bytes)?;
-        Ok(bytes)
+    fn open_input(&self) -> io::Result<Box<dyn Read + Send>> {
+        Ok(if self.input.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(File::open(&self.input)?) })
     }
 
     /// Runs the passes on `input`. After an error, `out` may hold the functions before the damaged one.
     pub fn combine(
         &self,
         targets: &[&'static Target],
-        input: &[u8],
+        input: impl Read + Send,
         out: &mut (impl Write + Send),
     ) -> anyhow::Result<Report> {
         self.check_pass_names(targets)?;
-        let locate = |error: text::Error| anyhow!(Located(format!("{}:{error}", self.input_name())));
-        let text = text::decode(input).map_err(locate)?;
-        let file = MirFile::split(&text).map_err(locate)?;
-        let pipeline = self.pipeline(targets, file.triple())?;
         let threads = if self.time_passes { NonZero::new(1) } else { self.threads };
-        schedule::run(&pipeline, &file, threads, out)
-            .map_err(|error| error.downcast().map_or_else(|other| other, locate))
+        schedule::run(input, &self.input_name(), |triple| self.pipeline(targets, triple), threads, out)
     }
 
     fn pass_names(&self) -> impl Iterator<Item = &String> {
