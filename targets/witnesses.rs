@@ -66,7 +66,12 @@ fn check_declaration(target: &Target, name: &str, results: usize, type_indices: 
             assert!(agrees, "the type indices of {name} must be {type_indices}");
         }
     }
-    let names = [("reads", Effects::READS), ("writes", Effects::WRITES), ("stays", Effects::STAYS), ("unique", Effects::UNIQUE)];
+    let names = [
+        ("reads", Effects::READS),
+        ("writes", Effects::WRITES),
+        ("stays", Effects::STAYS),
+        ("unique", Effects::UNIQUE),
+    ];
     let theirs: Effects = names.into_iter().filter(|(name, _)| is(name)).map(|(_, effect)| effect).collect();
     assert!(ours.effects.contains(theirs), "{name} must have {theirs:?}");
     assert!(!theirs.is_empty() || Effects::UNIQUE.contains(ours.effects), "{name} has no effects in LLVM");

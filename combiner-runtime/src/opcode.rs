@@ -107,7 +107,8 @@ impl OpcodeInfo {
         let mut types = [Ty::NONE; 4];
         for (index, operand) in operands.iter().enumerate() {
             let Some(value) = operand.as_value() else { continue };
-            let (ty, shared) = (function.ty(value), &mut types[self.operand(index, operands.len()).type_index as usize]);
+            let (ty, shared) =
+                (function.ty(value), &mut types[self.operand(index, operands.len()).type_index as usize]);
             if ty == Ty::NONE || (*shared != Ty::NONE && *shared != ty) {
                 return Err(index);
             }

@@ -13,6 +13,17 @@ pub struct RuleSet {
     pub passes: &'static [&'static Pass],
     /// Every group, with the names of all the rules that it holds, directly or not.
     pub groups: &'static [(&'static str, &'static [&'static str])],
+    /// The rule files of this crate and of the libraries that it depends on.
+    pub libraries: &'static [Library],
+}
+
+/// The rule files of one crate.
+#[derive(Clone, Copy, Debug)]
+pub struct Library {
+    /// The name that they are included by.
+    pub name: &'static str,
+    /// Each file's path and text. The first includes the others.
+    pub files: &'static [(&'static str, &'static str)],
 }
 
 /// One `combiner` declaration.

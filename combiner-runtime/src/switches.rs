@@ -131,7 +131,8 @@ mod tests {
         matchers: &[],
         depths: &[],
     };
-    static RULES: RuleSet = RuleSet { opcodes: &[], passes: &[&PASS], groups: &[("muls", &["mul_one", "mul_to_shl"])] };
+    static RULES: RuleSet =
+        RuleSet { opcodes: &[], passes: &[&PASS], groups: &[("muls", &["mul_one", "mul_to_shl"])], libraries: &[] };
 
     fn pattern(switches: &Switches) -> String {
         (0..4).map(|number| if switches.is_enabled(number) { '1' } else { '0' }).collect()

@@ -117,6 +117,12 @@ impl Function {
         }
     }
 
+    /// Lets [`Self::scalar_constant`] see a `G_CONSTANT` with these operands before it is inserted.
+    pub(crate) fn preview_constant(&mut self, operands: &[Operand]) {
+        self.values[operands[0].value().index()].constant =
+            operands[1].payload(Tag::Constant).map_or(NO_INDEX, |index| index as u32);
+    }
+
     pub(crate) fn set_flags(&mut self, inst: Inst, flags: Flags) {
         let data = &mut self.insts[inst.index()];
         (data.flags, data.is_changed) = (flags, true);

@@ -188,7 +188,7 @@ impl Function {
         Operand::new(Tag::Symbol, self.symbols.len() - 1)
     }
 
-    /// Adds an instruction at the end of `block`.
+    /// Adds an instruction at the end of `block`. Blocks are filled in layout order.
     #[inline]
     pub fn append(&mut self, block: Block, new: NewInst<'_>) -> Inst {
         self.insert(block, Inst::NONE, new)
@@ -241,6 +241,11 @@ impl Function {
         let order = |inst: Inst| self.cold[inst.index()].order;
         order(first) < order(second)
             || self.after(first).take_while(|&inst| order(inst) <= order(second)).any(|inst| inst == second)
+    }
+
+    /// Whether the instructions' handles rise along the layout, as they do until a rule builds one.
+    pub(crate) fn is_in_layout_order(&self) -> bool {
+        self.cold.last().is_none_or(|last| !last.is_new)
     }
 
     /// How many instructions were ever added, erased ones included.

@@ -9,17 +9,10 @@ macro_rules! handles {
         pub struct $name(pub u32);
 
         impl $name {
-            pub(crate) const NONE: Self = Self(u32::MAX);
-
             /// The position in the function's arena. Handles count up from 0 in the order that they were added.
             #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
-            }
-
-            #[inline]
-            pub(crate) fn get(self) -> Option<Self> {
-                (self != Self::NONE).then_some(self)
             }
         }
     )*};
@@ -32,6 +25,15 @@ handles! {
     Inst;
     /// A basic block.
     Block;
+}
+
+impl Inst {
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(crate) fn get(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
 }
 
 /// The register bank or register class of a value.
@@ -85,12 +87,6 @@ impl Operand {
     #[inline]
     pub(super) const fn payload(self, tag: Tag) -> Option<usize> {
         if self.0 >> 29 == tag as u32 { Some(self.0 as usize % Self::LIMIT) } else { None }
-    }
-
-    /// The word itself, for hashing.
-    #[inline]
-    pub(crate) const fn word(self) -> u32 {
-        self.0
     }
 
     /// The register, where the opcode says that this is one.

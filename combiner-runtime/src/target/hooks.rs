@@ -22,6 +22,16 @@ pub trait Hooks: Sync {
     /// Whether a true lane of a vector compare is all ones, as opposed to 1.
     fn vector_true_is_all_ones(&self, subtarget: &Subtarget) -> bool;
 
+    /// Whether `G_SELECT` and `G_BRCOND` test only bit 0 of a wide condition, as opposed to all of it.
+    fn tests_low_bit(&self) -> bool {
+        true
+    }
+
+    /// What is known of the sign bits of a result of one of the target's own opcodes.
+    fn sign_bits(&self, _opcode: Opcode, _result: Ty) -> Option<SignBits> {
+        None
+    }
+
     /// Whether an access of type `accessed` can fold a constant `offset` into its address.
     fn is_legal_offset(&self, subtarget: &Subtarget, offset: i64, accessed: Ty, address_space: u32) -> bool;
 
@@ -37,4 +47,13 @@ pub trait Hooks: Sync {
 
     /// Whether a `COPY` may move a value between these banks.
     fn can_copy(&self, from: Class, to: Class) -> bool;
+}
+
+/// What is known of the sign bits of an opcode's result.
+#[derive(Clone, Copy, Debug)]
+pub struct SignBits {
+    /// It always has this many.
+    pub at_least: u32,
+    /// It is one of the operands, so it has as many as the operand with the fewest.
+    pub picks_an_operand: bool,
 }

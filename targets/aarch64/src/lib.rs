@@ -2,6 +2,8 @@
 
 mod hooks;
 
+combiner_runtime::include_rules!();
+
 use combiner_runtime::target::{Platform, Target, Triple};
 
 /// AArch64, in either byte order.

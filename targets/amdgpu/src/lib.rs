@@ -2,6 +2,8 @@
 
 mod hooks;
 
+combiner_runtime::include_rules!();
+
 use combiner_runtime::target::{Features, Platform, Target, Triple};
 
 /// AMD's GCN and RDNA processors, from gfx6 on.

@@ -16,6 +16,10 @@ impl Hooks for RiscV {
         shifted
     }
 
+    fn tests_low_bit(&self) -> bool {
+        false
+    }
+
     fn index_type(&self, subtarget: &Subtarget) -> Ty {
         Ty::scalar(subtarget.pointer_bits(0))
     }

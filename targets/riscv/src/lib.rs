@@ -2,6 +2,8 @@
 
 mod hooks;
 
+combiner_runtime::include_rules!();
+
 use combiner_runtime::target::{Features, Platform, Target, Triple};
 
 /// RV32 and RV64.

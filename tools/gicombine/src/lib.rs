@@ -29,7 +29,7 @@ const CLOSED_PIPE: u8 = 141;
 /// Runs the command on the process's arguments.
 pub fn main(targets: &[&'static Target]) -> ExitCode {
     let result = match Arguments::read(std::env::args_os().skip(1)) {
-        Ok(Arguments { command: Some(Command::Check(check)), .. }) => check.run(),
+        Ok(Arguments { command: Some(Command::Check(check)), .. }) => check.run(targets),
         Ok(Arguments { command: Some(Command::List(list)), .. }) => list.run(targets),
         Ok(Arguments { command: None, run }) => run.run(targets),
         Err(error) => {

@@ -1,0 +1,156 @@
+//! A pass's decision trees, as functions.
+
+use std::collections::BTreeMap;
+
+use combine_dsl::program::{Combiner, ConstantKind, OpcodeId, Order, Path, Position, Question};
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::Context;
+use super::expr::number;
+use super::names::{self, ident};
+use crate::tree::{self, Branch, Tree};
+
+/// One variant in one order.
+struct Candidate {
+    /// What the tree says of it in a comment.
+    name: String,
+    order: Order,
+    /// Its entry in the table that the runtime tries.
+    attempt: TokenStream,
+}
+
+/// The matcher function for each opcode that is the root of one of the pass's rules.
+pub fn matchers(context: Context<'_>, combiner: &Combiner) -> Vec<(OpcodeId, TokenStream)> {
+    let program = context.program;
+    let mut by_root = BTreeMap::<OpcodeId, Vec<Candidate>>::new();
+    for (position, (rule, _)) in combiner.group.rules.iter().enumerate() {
+        let rule = &program[*rule];
+        for (index, variant) in rule.variants.iter().enumerate() {
+            let root = variant.root().opcode;
+            let (owner, module, function) =
+                (context.owner(rule.span), names::module(&program[root]), names::variant(rule, index));
+            by_root.entry(root).or_default().extend(variant.orders(program).into_iter().map(|order| {
+                let (position, swaps) = (number(position), number(order.swaps as usize));
+                Candidate {
+                    name: format!(" {}{}", rule.name, if order.swaps == 0 { "" } else { ", commuted" }),
+                    attempt: quote!(Attempt::new(#position, #swaps, #owner::generated::#module::#function)),
+                    order,
+                }
+            }));
+        }
+    }
+    let matcher = |(root, candidates): (OpcodeId, Vec<Candidate>)| {
+        let tree =
+            Tree::new(candidates.iter().map(|candidate| candidate.order.tests.iter().collect()).enumerate().collect());
+        let tests = Emitter { context, candidates: &candidates }.tree(&tree, &mut Vec::new());
+        let (name, words, count) =
+            (names::matcher(combiner), number(candidates.len().div_ceil(64)), number(candidates.len()));
+        let doc = format!(" The rules of `{}` whose root is `{}`.", combiner.group.name, program[root].name);
+        let attempts = candidates.iter().map(|candidate| &candidate.attempt);
+        let function = quote! {
+            #[doc = #doc]
+            pub fn #name(root: Inst, cx: &mut Combiner<'_>) -> bool {
+                static ATTEMPTS: [Attempt; #count] = [#(#attempts),*];
+                let mut found = Found::<#words>::NONE;
+                #tests
+                found.try_each(&ATTEMPTS, root, cx)
+            }
+        };
+        (root, function)
+    };
+    by_root.into_iter().map(matcher).collect()
+}
+
+/// The variable for an operand: `at_2_1` is operand 1 of the instruction that defines the root's operand 2.
+fn variable(path: &[Position]) -> Ident {
+    let step = |position: &Position| match position {
+        Position::FromStart(index) => format!("_{index}"),
+        Position::FromEnd(after) => format!("_last{after}"),
+    };
+    format_ident!("at{}", path.iter().map(step).collect::<String>())
+}
+
+fn instruction(path: &[Position]) -> TokenStream {
+    let operand = variable(path);
+    if path.is_empty() { quote!(root) } else { quote!(cx.def(#operand.value())) }
+}
+
+struct Emitter<'e> {
+    context: Context<'e>,
+    candidates: &'e [Candidate],
+}
+
+impl Emitter<'_> {
+    /// `read` holds the operands that are already in variables.
+    fn tree(&self, tree: &Tree, read: &mut Vec<Path>) -> TokenStream {
+        let outer = read.len();
+        let mut tokens = TokenStream::new();
+        for &candidate in &tree.found {
+            let (name, candidate) = (&self.candidates[candidate].name, number(candidate));
+            tokens.extend(quote!(#[doc = #name] found.add(#candidate);));
+        }
+        for branch in &tree.branches {
+            for path in tree::paths(&branch.question) {
+                let Some((position, inst)) = path.split_last().filter(|_| !read.contains(path)) else { continue };
+                let (name, inst) = (variable(path), instruction(inst));
+                let (Position::FromStart(index) | Position::FromEnd(index)) = *position;
+                let index = number(index);
+                tokens.extend(match position {
+                    Position::FromStart(_) => quote!(let #name = cx.operand(#inst, #index);),
+                    Position::FromEnd(_) => quote!(let #name = ops::from_end(cx.operands(#inst), #index);),
+                });
+                read.push(path.clone());
+            }
+            tokens.extend(self.branch(branch, read));
+        }
+        read.truncate(outer);
+        tokens
+    }
+
+    fn branch(&self, Branch { question, answers }: &Branch, read: &mut Vec<Path>) -> TokenStream {
+        let splat = |path: &Path, kind: &ConstantKind| {
+            let (operand, is_float_too) = (variable(path), *kind == ConstantKind::Any);
+            quote!(cx.splat(#operand.value(), #is_float_too))
+        };
+        let plain: &dyn Fn(i128) -> TokenStream = &|answer| {
+            let answer = Literal::i128_unsuffixed(answer);
+            quote!(#answer)
+        };
+        let some: &dyn Fn(i128) -> TokenStream = &|answer| {
+            let answer = plain(answer);
+            quote!(Some(#answer))
+        };
+        let opcode: &dyn Fn(i128) -> TokenStream = &|answer| {
+            let name = ident(&self.context.program.opcodes[answer as usize].name);
+            quote!(op::#name)
+        };
+        let operand = tree::paths(question).next().map(|path| variable(path));
+        let (subject, spell) = match question {
+            Question::Opcode(_) => (quote!(cx.def_opcode(#operand.value())), Some(opcode)),
+            Question::Predicate(_) => (quote!(#operand.as_predicate().map(Predicate::code)), Some(some)),
+            Question::OperandCount(path) => {
+                let inst = instruction(path);
+                (quote!(cx.operands(#inst).len()), Some(plain))
+            }
+            Question::Unsigned(path, kind) | Question::Signed(path, kind) => {
+                let reading =
+                    format_ident!("{}", if matches!(question, Question::Signed(..)) { "signed" } else { "unsigned" });
+                let splat = splat(path, kind);
+                (quote!(#splat.and_then(Bits::#reading)), Some(some))
+            }
+            Question::IsConstant(path, kind) => {
+                let splat = splat(path, kind);
+                (quote!(#splat.is_some()), None)
+            }
+            Question::Same(_, other) => {
+                let other = variable(other);
+                (quote!(#operand == #other), None)
+            }
+        };
+        let bodies: Vec<_> = answers.values().map(|tree| self.tree(tree, read)).collect();
+        let Some(spell) = spell else { return quote!(if #subject { #(#bodies)* }) };
+        let patterns = answers.keys().map(|answer| spell(*answer));
+        quote!(match #subject { #(#patterns => { #bodies })* _ => {} })
+    }
+}

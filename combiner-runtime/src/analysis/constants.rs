@@ -1,0 +1,67 @@
+//! The constants that registers hold.
+
+use crate::ir::{Function, Value};
+use crate::lang::List;
+use crate::{Bits, op};
+
+impl Function {
+    /// The constant that every lane of `value` holds. A `G_FCONSTANT` counts only if `is_float_too`.
+    #[inline(always)]
+    pub fn splat(&self, value: Value, is_float_too: bool) -> Option<Bits> {
+        match self.def_opcode(value) {
+            op::G_CONSTANT => self.scalar_constant(value),
+            op::G_FCONSTANT if is_float_too => self.scalar_constant(value),
+            op::COPY | op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR => {
+                self.splat_behind(value, is_float_too)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn splat_behind(&self, value: Value, is_float_too: bool) -> Option<Bits> {
+        let mut lanes = self.lane_values(value, is_float_too)?;
+        let first = lanes.next()??;
+        lanes.all(|lane| lane == Some(first)).then_some(first)
+    }
+
+    /// The constant in each lane of `value`, if all are constants.
+    #[inline]
+    pub fn lane_constants(&self, value: Value, is_float_too: bool) -> Option<List<Bits>> {
+        self.lane_values(value, is_float_too).filter(|_| !self.ty(value).is_scalable())?.collect()
+    }
+
+    #[inline]
+    fn lane_values(&self, value: Value, is_float_too: bool) -> Option<impl Iterator<Item = Option<Bits>>> {
+        let (width, value) = (self.ty(value).bits(), self.behind_copies(value));
+        let lanes = match self.def_opcode(value) {
+            op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR => self.sources(self.def(value)),
+            op::G_CONSTANT | op::G_FCONSTANT => self.results(self.def(value)),
+            _ => return None,
+        };
+        Some(lanes.iter().map(move |lane| {
+            let lane = self.behind_copies(lane.value());
+            let constant =
+                self.scalar_constant(lane).filter(|_| is_float_too || self.def_opcode(lane) == op::G_CONSTANT);
+            constant.map(|constant| constant.zext(width))
+        }))
+    }
+
+    /// The register that `value` is a copy of, a few copies back at most.
+    #[inline]
+    pub fn behind_copies(&self, mut value: Value) -> Value {
+        for _ in 0..4 {
+            if self.def_opcode(value) != op::COPY || self.ty(self.value(self.def(value), 1)) != self.ty(value) {
+                break;
+            }
+            value = self.value(self.def(value), 1);
+        }
+        value
+    }
+
+    /// The constant of `value` as a number below `limit`, such as a shift amount or a lane index.
+    #[inline]
+    pub fn constant_below(&self, value: Value, limit: u32) -> Option<u32> {
+        u32::try_from(self.splat(value, false)?.unsigned()?).ok().filter(|constant| *constant < limit)
+    }
+}

@@ -1,0 +1,103 @@
+//! After the legalizer a rule may build only what is legal, and after bank selection only on the right banks.
+
+use rustc_hash::FxHashMap;
+
+use super::draft::Draft;
+use crate::ir::{Access, Class, Operand};
+use crate::lang::require;
+use crate::opcode::Opcode;
+use crate::target::{Action, MemoryQuery, Query};
+use crate::{Combiner, Flags, Ty, op};
+
+/// The legality tables' answers so far, by subtarget.
+#[derive(Default)]
+pub(super) struct Actions(FxHashMap<(u32, Opcode, [Ty; 4], Option<MemoryQuery>), Action>);
+
+impl Combiner<'_> {
+    /// What the legalizer does with `query`, which is about `opcode`.
+    pub fn action(&mut self, opcode: Opcode, query: Query) -> Action {
+        let key = (self.subtarget.legality_id(), opcode, query.types, query.memory);
+        *self.engine.actions.0.entry(key).or_insert_with(|| self.subtarget.action(&query))
+    }
+
+    pub(super) fn check_legality(&mut self) -> Option<()> {
+        for index in 0..self.engine.drafts.insts.len() {
+            let Draft { opcode, operands, memory, is_live, .. } = self.engine.drafts.insts[index].clone();
+            // The legalizer never looks at copies or at a target's own opcodes.
+            if !is_live || opcode == op::COPY || usize::from(opcode.0) >= crate::generated::OPCODES.len() {
+                continue;
+            }
+            let info = self.info(opcode);
+            let types = info.types(&self.engine.drafts.operands[operands.clone()], &self.function).ok()?;
+            let is_like_root = opcode == self.opcode(self.root)
+                && memory.is_none()
+                && info.types(self.operands(self.root), self) == Ok(types);
+            let memory = memory.map(|access| MemoryQuery {
+                ty: access.ty,
+                align: access.align(),
+                is_atomic: access.access.contains(Access::ATOMIC),
+            });
+            require(match self.action(opcode, Query { opcode: info.name, types, memory }) {
+                Action::Legal => true,
+                Action::Custom => self.selects_custom(index),
+                // The tables do not cover every type, and the root has been through the legalizer.
+                Action::Other => is_like_root,
+            })?;
+        }
+        Some(())
+    }
+
+    /// Asks the target, which may look at the constants that other drafts define.
+    fn selects_custom(&mut self, index: usize) -> bool {
+        let drafts = &self.engine.drafts;
+        for draft in drafts.insts[..index].iter().filter(|draft| draft.opcode == op::G_CONSTANT) {
+            self.function.preview_constant(&drafts.operands[draft.operands.clone()]);
+        }
+        let draft = &drafts.insts[index];
+        self.hooks().selects_custom(
+            self.subtarget,
+            draft.opcode,
+            &drafts.operands[draft.operands.clone()],
+            &self.function,
+        )
+    }
+
+    /// Whether a `COPY` may go between two banks or classes.
+    pub(super) fn may_copy(&self, from: Class, to: Class) -> bool {
+        let is_bank = |class: Class| (1..=self.subtarget.target().banks.len()).contains(&class.0.into());
+        !is_bank(from) || !is_bank(to) || self.hooks().can_copy(from, to)
+    }
+
+    /// Gives every drafted value a bank, and copies the operands that are on another.
+    pub(super) fn assign_banks(&mut self) -> Option<()> {
+        let root_bank = self.class(self.operands(self.root).iter().find_map(|operand| operand.as_value())?);
+        for draft in std::mem::take(&mut self.engine.drafts.insts).into_iter().filter(|draft| draft.is_live) {
+            for (index, slot) in draft.operands.clone().enumerate() {
+                let Some(value) = self.engine.drafts.operands[slot].as_value() else { continue };
+                let (bank, actual) =
+                    (self.hooks().bank_of(draft.opcode, index, self.ty(value), root_bank)?, self.class(value));
+                if index < draft.results.into() {
+                    self.function.set_class(value, bank);
+                } else if actual != bank && draft.opcode != op::COPY {
+                    require(self.may_copy(actual, bank))?;
+                    let copy = Operand::from(self.new_value(self.ty(value), bank));
+                    let drafts = &mut self.engine.drafts;
+                    let operands = drafts.operands.len()..drafts.operands.len() + 2;
+                    drafts.operands.extend([copy, value.into()]);
+                    drafts.operands[slot] = copy;
+                    drafts.insts.push(Draft {
+                        opcode: op::COPY,
+                        results: 1,
+                        operands,
+                        flags: Flags::empty(),
+                        memory: None,
+                        source: None,
+                        ..draft
+                    });
+                }
+            }
+            self.engine.drafts.insts.push(draft);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,162 @@
+//! Runs a pass over a function.
+//!
+//! Dead code goes first, so that use counts are true. One sweep then visits each instruction in layout order, and at
+//! once whatever a rule builds. An instruction behind the sweep whose neighbourhood changes waits in a queue until
+//! the sweep is over, so that many changes cost it one visit. When that queue is empty, no rule can fire.
+
+mod attempt;
+mod commit;
+mod draft;
+mod legality;
+mod worklist;
+
+use std::ops::Deref;
+
+pub use attempt::{Attempt, Found};
+pub use draft::{Results, Takeover};
+
+use crate::Switches;
+use crate::analysis::Analyses;
+use crate::ir::{Function, Inst, MemOperand, Stage};
+use crate::opcode::{Opcode, OpcodeInfo};
+use crate::pass::{Pass, RuleInfo};
+use crate::target::{Hooks, Subtarget};
+
+/// A pass may fire this many rules for each instruction, and [`BASE_FUEL`] more.
+const FUEL_PER_INST: usize = 32;
+const BASE_FUEL: usize = 2048;
+/// The rules that fire on this last stretch of fuel are reported as the ones that loop.
+const LAST_FUEL: usize = 64;
+
+type Observer = Box<dyn FnMut(&Function, Firing) + Send>;
+
+/// The driver's working memory. One serves any number of functions and passes, on one thread.
+#[derive(Default)]
+pub struct Engine {
+    pub(crate) analyses: Analyses,
+    pub(crate) worklist: worklist::Worklist,
+    drafts: draft::Drafts,
+    actions: legality::Actions,
+    observer: Option<Observer>,
+}
+
+/// What a pass did to a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// Whether anything changed.
+    pub changed: bool,
+    /// If the pass ran out of fuel, the rules that kept firing. The function is correct all the same.
+    pub out_of_fuel: Vec<&'static str>,
+}
+
+/// One rule having fired.
+#[derive(Clone, Copy, Debug)]
+pub struct Firing {
+    /// The rule.
+    pub rule: &'static RuleInfo,
+    /// The root that it fired on, which is erased by now unless the rule is native.
+    pub root: Inst,
+}
+
+/// A function while a pass runs on it: what rules ask questions of, and build with.
+pub struct Combiner<'a> {
+    // Both are moved in and out again, since a matcher would otherwise follow one more pointer for everything.
+    pub(crate) function: Function,
+    pub(crate) engine: Engine,
+    subtarget: &'a Subtarget,
+    opcodes: &'static [&'static OpcodeInfo],
+    pass: &'a Pass,
+    switches: &'a Switches,
+    /// The instruction being visited.
+    root: Inst,
+    fuel: usize,
+    outcome: Outcome,
+}
+
+impl Engine {
+    /// Runs `pass` on `function`, unless that is not to be optimized and the pass is an optimization.
+    pub fn run(&mut self, function: &mut Function, subtarget: &Subtarget, pass: &Pass, switches: &Switches) -> Outcome {
+        if function.attributes.optimize_none && !pass.always_runs {
+            return Outcome::default();
+        }
+        let mut combiner = Combiner::new(std::mem::take(self), std::mem::take(function), subtarget, pass, switches);
+        combiner.run();
+        (*self, *function) = (combiner.engine, combiner.function);
+        combiner.outcome
+    }
+
+    /// Has `observer` called after every firing.
+    pub fn observe(&mut self, observer: Observer) {
+        self.observer = Some(observer);
+    }
+}
+
+impl<'a> Combiner<'a> {
+    /// A combiner that has not started, which is enough for asking the analyses about `function`.
+    pub fn new(
+        mut engine: Engine,
+        function: Function,
+        subtarget: &'a Subtarget,
+        pass: &'a Pass,
+        switches: &'a Switches,
+    ) -> Self {
+        engine.analyses.reset();
+        engine.worklist.reset();
+        let (opcodes, fuel) = (subtarget.target().rules.opcodes, BASE_FUEL + FUEL_PER_INST * function.inst_count());
+        Self { function, engine, subtarget, opcodes, pass, switches, root: Inst(0), fuel, outcome: Outcome::default() }
+    }
+
+    /// The subtarget that the function is compiled for.
+    #[inline]
+    pub fn subtarget(&self) -> &'a Subtarget {
+        self.subtarget
+    }
+
+    /// The target's answers to generic questions.
+    #[inline]
+    pub fn hooks(&self) -> &'static dyn Hooks {
+        self.subtarget.target().hooks
+    }
+
+    /// The declaration of `opcode`.
+    #[inline]
+    pub fn info(&self, opcode: Opcode) -> &'static OpcodeInfo {
+        self.opcodes[usize::from(opcode.0)]
+    }
+
+    /// How far instruction selection has come, by the function's own word or the pass's.
+    #[inline]
+    pub fn stage(&self) -> Stage {
+        self.function.attributes.stage.max(self.pass.stage)
+    }
+
+    /// The one memory operand of `inst`, if its size is known.
+    #[inline]
+    pub fn access(&self, inst: Inst) -> Option<MemOperand> {
+        match self.memory(inst) {
+            [access] if access.ty != crate::Ty::NONE && !access.ty.is_scalable() => Some(*access),
+            _ => None,
+        }
+    }
+
+    fn fired(&mut self, rule: usize) {
+        let rule = &self.pass.rules[rule];
+        self.outcome.changed = true;
+        self.fuel -= 1;
+        if self.fuel < LAST_FUEL && !self.outcome.out_of_fuel.contains(&rule.name) {
+            self.outcome.out_of_fuel.push(rule.name);
+        }
+        if let Some(observer) = &mut self.engine.observer {
+            observer(&self.function, Firing { rule, root: self.root });
+        }
+    }
+}
+
+impl Deref for Combiner<'_> {
+    type Target = Function;
+
+    #[inline]
+    fn deref(&self) -> &Function {
+        &self.function
+    }
+}

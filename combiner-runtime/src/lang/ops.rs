@@ -1,0 +1,163 @@
+//! The operators of the rule language, and the small steps that generated code is made of.
+
+#![allow(missing_docs)]
+
+use std::ops::Range;
+
+use super::List;
+use crate::driver::{Results, Takeover};
+use crate::ir::{Function, Inst, Operand, Value};
+use crate::opcode::Opcode;
+use crate::{Bits, Combiner, Flags, Predicate, Ty};
+
+/// A generator runs at most this many times, so that no constant in the input can stall a rule.
+const MAX_TURNS: i128 = 1 << 16;
+
+/// The width of a constant. A product of the widest registers needs twice their width, and a little more.
+#[inline]
+pub(super) fn width(bits: i128) -> Option<u32> {
+    (1..=4 * i128::from(Ty::MAX_BITS)).contains(&bits).then_some(bits as u32)
+}
+
+#[inline]
+pub(super) fn amount(bits: i128) -> Option<u32> {
+    (bits >= 0).then_some(bits.min(u32::MAX.into()) as u32)
+}
+
+macro_rules! operators {
+    ($($name:ident($a:ident: $left:ty, $b:ident: $right:ty) = $body:expr;)*) => {$(
+        #[inline]
+        pub fn $name($a: $left, $b: $right) -> Option<$left> {
+            $body
+        }
+    )*};
+}
+
+operators! {
+    int_add(a: i128, b: i128) = a.checked_add(b);
+    int_sub(a: i128, b: i128) = a.checked_sub(b);
+    int_mul(a: i128, b: i128) = a.checked_mul(b);
+    int_div(a: i128, b: i128) = a.checked_div(b);
+    int_rem(a: i128, b: i128) = a.checked_rem(b);
+    int_shl(a: i128, b: i128) = a.checked_shl(amount(b)?).filter(|shifted| shifted >> b == a);
+    int_shr(a: i128, b: i128) = Some(a >> amount(b)?.min(127));
+    const_add(a: Bits, b: Bits) = (a.width() == b.width()).then(|| a + b);
+    const_sub(a: Bits, b: Bits) = (a.width() == b.width()).then(|| a - b);
+    const_mul(a: Bits, b: Bits) = (a.width() == b.width()).then(|| a * b);
+    const_and(a: Bits, b: Bits) = (a.width() == b.width()).then(|| a & b);
+    const_or(a: Bits, b: Bits) = (a.width() == b.width()).then(|| a | b);
+    const_xor(a: Bits, b: Bits) = (a.width() == b.width()).then(|| a ^ b);
+    const_shl(a: Bits, b: i128) = Some(a << amount(b)?);
+}
+
+pub fn float(double: u64, bits: i128) -> Option<Bits> {
+    crate::float::literal(f64::from_bits(double), width(bits)?)
+}
+
+#[inline]
+pub fn range(start: i128, end: i128) -> Option<Range<i128>> {
+    (end.checked_sub(start)? <= MAX_TURNS).then_some(start..end)
+}
+
+#[inline]
+pub fn len<T>(list: &[T]) -> i128 {
+    list.len() as i128
+}
+
+#[inline]
+pub fn index<T: Clone>(list: &[T], index: i128) -> Option<T> {
+    list.get(usize::try_from(index).ok()?).cloned()
+}
+
+pub fn concat<T: Clone>(first: &[T], second: &[T]) -> List<T> {
+    first.iter().chain(second).cloned().collect()
+}
+
+pub fn matches_mask(mask: &[i128], wanted: &[i128]) -> bool {
+    mask.len() == wanted.len() && mask.iter().zip(wanted).all(|(pick, wanted)| *pick < 0 || pick == wanted)
+}
+
+#[inline]
+pub fn type_of(value: Value, function: &Function) -> Ty {
+    function.ty(value)
+}
+
+#[inline]
+pub fn type_of_const(constant: Bits) -> Option<Ty> {
+    (constant.width() <= Ty::MAX_BITS).then(|| Ty::scalar(constant.width()))
+}
+
+#[inline]
+pub fn access_size(inst: Inst, cx: &Combiner<'_>) -> Option<i128> {
+    Some(cx.access(inst)?.ty.size().into())
+}
+
+#[inline]
+pub fn from_end(operands: &[Operand], after: usize) -> Operand {
+    operands[operands.len() - 1 - after]
+}
+
+#[inline]
+pub fn registers(operands: &[Operand], before: usize, after: usize) -> List<Value> {
+    operands[before..operands.len() - after].iter().map(|operand| operand.value()).collect()
+}
+
+pub fn picks(mask: &[i32]) -> List<i128> {
+    mask.iter().map(|&pick| pick.into()).collect()
+}
+
+#[inline]
+pub fn predicate(operand: Operand, is_swapped: bool) -> Option<Predicate> {
+    operand.as_predicate().map(|predicate| if is_swapped { predicate.swapped() } else { predicate })
+}
+
+pub fn operands(registers: &[Value]) -> List<Operand> {
+    registers.iter().map(|&register| register.into()).collect()
+}
+
+pub fn join(parts: &[&[Operand]]) -> List<Operand> {
+    parts.iter().copied().flatten().copied().collect()
+}
+
+pub fn immediate(value: i128, cx: &mut Combiner<'_>) -> Option<Operand> {
+    Some(cx.function.add_immediate(value.try_into().ok()?))
+}
+
+pub fn constant_operand(value: Bits, cx: &mut Combiner<'_>) -> Operand {
+    cx.function.add_constant(value)
+}
+
+pub fn mask(picks: &[i128], cx: &mut Combiner<'_>) -> Option<Operand> {
+    Some(cx.function.add_mask(&picks.iter().map(|&pick| pick.try_into().ok()).collect::<Option<List<_>>>()?))
+}
+
+#[inline]
+pub fn flag_if(flag: Flags, condition: bool) -> Flags {
+    if condition { flag } else { Flags::empty() }
+}
+
+pub fn takeover(access: Inst, size: i128, offset: i128) -> Option<Takeover> {
+    Some(Takeover { access, size: size.try_into().ok()?, offset: offset.try_into().ok()? })
+}
+
+pub fn constant(ty: Ty, lanes: &[Bits], is_float: bool, cx: &mut Combiner<'_>) -> Option<Value> {
+    cx.constant(ty, lanes, is_float)
+}
+
+pub fn build(
+    opcode: Opcode,
+    types: &[Ty],
+    sources: &[Operand],
+    flags: Flags,
+    takeover: Option<Takeover>,
+    cx: &mut Combiner<'_>,
+) -> Option<Results> {
+    let results = cx.draft(opcode, types, sources, flags)?;
+    takeover.map_or(Some(()), |takeover| cx.take_over(takeover))?;
+    Some(results)
+}
+
+pub fn replace(old: &[Value], new: &[Value], cx: &mut Combiner<'_>) -> Option<()> {
+    super::require(old.len() == new.len())?;
+    old.iter().zip(new).try_for_each(|(&old, &new)| cx.replace(old, new))
+}
