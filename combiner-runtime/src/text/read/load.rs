@@ -2,6 +2,7 @@
 
 use super::FunctionReader;
 use super::mnemonics::Mnemonic;
+use crate::generated::OPCODES;
 use crate::ir::{Block, MemOperand, NewInst, Operand, Symbol, Value};
 use crate::opcode::{Opcode, OpcodeInfo, OperandKind};
 use crate::text::error::{Result, refuse};
@@ -173,6 +174,9 @@ impl<'a> FunctionReader<'_, 'a> {
             refuse!(text, "mismatched types in `{}`: {}", info.name, self.types_of(operands));
         }
         if let Some((_, condition)) = info.requires.filter(|_| !info.accepts(operands, self.function)) {
+            if llc_is_laxer(opcode) {
+                return Ok(None);
+            }
             refuse!(place, "`{}` cannot take {}: it requires `{condition}`", info.name, self.types_of(operands));
         }
         self.check_sizes(opcode, &self.listing.memory[self.listing.lines[index].memory.clone()], place)?;
@@ -185,12 +189,6 @@ impl<'a> FunctionReader<'_, 'a> {
         let operands = &self.scratch.operands;
         let ty = || self.function.ty(operands[0].value());
         match opcode {
-            op::G_CONSTANT | op::G_FCONSTANT => {
-                let width = self.function.as_constant(operands[1]).map_or(0, |constant| constant.width());
-                if ty().is_vector() || width != ty().bits() {
-                    refuse!(place, "a constant of {width} bits does not fit the result's type, `{}`", ty());
-                }
-            }
             op::G_LOAD | op::G_STORE if memory[0].ty.size().div_ceil(8) > ty().size().div_ceil(8) => {
                 refuse!(place, "the `{}` in memory is larger than the register's `{}`", memory[0].ty, ty());
             }
@@ -244,6 +242,21 @@ impl<'a> FunctionReader<'_, 'a> {
         });
         Ok(self.function.add_symbol(Symbol { offset, ..symbol }))
     }
+}
+
+/// Whether llc accepts forms of `opcode` that its declaration gives no meaning. Those are kept as text.
+fn llc_is_laxer(opcode: Opcode) -> bool {
+    let is_targets_own = usize::from(opcode.0) >= OPCODES.len();
+    is_targets_own
+        || matches!(
+            opcode,
+            op::G_EXTRACT_VECTOR_ELT
+                | op::G_INSERT_VECTOR_ELT
+                | op::G_FCMP
+                | op::G_BSWAP
+                | op::G_USHLSAT
+                | op::G_SSHLSAT
+        )
 }
 
 /// What a line's registers say about it.

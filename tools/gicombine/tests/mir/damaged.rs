@@ -85,7 +85,18 @@ fn wrong_registers_and_blocks() {
 
 #[test]
 fn wrong_types() {
-    expect![].assert_eq(&line_errors(&[
+    expect![[r#"
+        7:23: error: mismatched types in `G_ADD`: `s64`, `s32`, `s32`
+        7:19: error: this register is `s64` here, but `s32` earlier
+        7:17: error: `G_TRUNC` cannot take `s64`, `s32`: it requires `narrower(D, T)`
+        7:17: error: `G_CONSTANT` cannot take `s64`: it requires `!is_vector(T) && bits(value) == bits(T)`
+        7:17: error: the `s64` in memory is larger than the register's `s32`
+        7:17: error: the `s32` in memory must be narrower than the result's `s32`
+        7:10: error: a vector needs at least two lanes; one lane is a scalar
+        7:5: error: `%2` has no type, which `G_IMPLICIT_DEF` needs
+        7:10: error: expected a type such as `s32`, `p0` or `<4 x s16>`, found `i`
+    "#]]
+    .assert_eq(&line_errors(&[
         "%2:_(s64) = G_ADD %0, %0",
         "$x0 = COPY %0(s64)",
         "%2:_(s64) = G_TRUNC %0",
