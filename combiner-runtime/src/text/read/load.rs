@@ -3,7 +3,7 @@
 use super::FunctionReader;
 use super::mnemonics::Mnemonic;
 use crate::generated::OPCODES;
-use crate::ir::{Block, MemOperand, NewInst, Operand, Symbol, Value};
+use crate::ir::{Block, Function, MemOperand, NewInst, Operand, Symbol, Value};
 use crate::opcode::{Opcode, OpcodeInfo, OperandKind};
 use crate::text::error::{Result, refuse};
 use crate::text::listing::{Argument, ArgumentKind};
@@ -174,7 +174,7 @@ impl<'a> FunctionReader<'_, 'a> {
             refuse!(text, "mismatched types in `{}`: {}", info.name, self.types_of(operands));
         }
         if let Some((_, condition)) = info.requires.filter(|_| !info.accepts(operands, self.function)) {
-            if llc_is_laxer(opcode) {
+            if llc_is_laxer(opcode, operands, self.function) {
                 return Ok(None);
             }
             refuse!(place, "`{}` cannot take {}: it requires `{condition}`", info.name, self.types_of(operands));
@@ -245,18 +245,18 @@ impl<'a> FunctionReader<'_, 'a> {
 }
 
 /// Whether llc accepts forms of `opcode` that its declaration gives no meaning. Those are kept as text.
-fn llc_is_laxer(opcode: Opcode) -> bool {
-    let is_targets_own = usize::from(opcode.0) >= OPCODES.len();
-    is_targets_own
-        || matches!(
-            opcode,
-            op::G_EXTRACT_VECTOR_ELT
-                | op::G_INSERT_VECTOR_ELT
-                | op::G_FCMP
-                | op::G_BSWAP
-                | op::G_USHLSAT
-                | op::G_SSHLSAT
-        )
+fn llc_is_laxer(opcode: Opcode, operands: &[Operand], function: &Function) -> bool {
+    let ty = |index: usize| function.ty(operands[index].value());
+    match opcode {
+        op::G_BITCAST => {
+            let is_lone_pointer = |ty: Ty| ty.is_pointer() && !ty.is_vector();
+            ty(0) != ty(1) && ty(0).size() == ty(1).size() && is_lone_pointer(ty(0)) == is_lone_pointer(ty(1))
+        }
+        op::G_EXTRACT_VECTOR_ELT | op::G_INSERT_VECTOR_ELT => ty(1).is_vector(),
+        op::G_FCMP | op::G_BSWAP | op::G_USHLSAT | op::G_SSHLSAT => true,
+        // llc checks nothing of a target's own opcodes.
+        _ => usize::from(opcode.0) >= OPCODES.len(),
+    }
 }
 
 /// What a line's registers say about it.

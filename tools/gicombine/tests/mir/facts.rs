@@ -66,6 +66,8 @@ fn instructions_kept_as_text_show_their_effects() {
         ("%5:_(s32) = G_ADD %0, %0, implicit-def $nzcv", op::OTHER_STAYS),
         ("%6:gpr32 = ADDWrr %2, %2", op::OTHER),
         ("%7:_(s1) = G_FCMP intpred(eq), %0, %0", op::OTHER_PURE),
+        ("%8:_(<2 x p0>) = G_IMPLICIT_DEF", op::G_IMPLICIT_DEF),
+        ("%9:_(<2 x s64>) = G_BITCAST %8", op::OTHER_PURE),
         ("DBG_VALUE %0, $noreg, !1, !DIExpression()", op::DEBUG),
     ];
     let (function, _) = read(&function(&lines.map(|(line, _)| line).join("\n")), Options::default());
