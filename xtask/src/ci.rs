@@ -67,10 +67,14 @@ impl Step {
                 cmd!(shell, "{gicombine} prove").run()?;
             }
             Self::Programs => {
-                let optimized = compile(&["zlib", "libclc", "csmith:1-6"], &[], true);
-                let larger = compile(&["lua"], &[], false);
-                let unoptimized = compile(&["zlib", "csmith:1-3"], &["aarch64-O0", "riscv64-O0"], true);
-                optimized.and(larger).and(unoptimized)?;
+                let results = [
+                    compile(&["zlib", "libclc", "csmith:1-6"], &[], true),
+                    compile(&["lua"], &[], false),
+                    compile(&["zlib", "csmith:1-3"], &["aarch64-O0", "riscv64-O0"], true),
+                ];
+                let errors: Vec<_> =
+                    results.iter().filter_map(|result| Some(format!("{:#}", result.as_ref().err()?))).collect();
+                ensure!(errors.is_empty(), errors.join("\n"));
             }
         }
         Ok(())
