@@ -47,6 +47,13 @@ impl Function {
         }))
     }
 
+    /// Whether `value` is a constant, a vector of constants, or a constant that is hidden from folding.
+    #[inline]
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.def_opcode(value) == op::G_CONSTANT_FOLD_BARRIER
+            || self.lane_values(value, true).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()))
+    }
+
     /// The register that `value` is a copy of, a few copies back at most.
     #[inline]
     pub fn behind_copies(&self, mut value: Value) -> Value {

@@ -14,6 +14,8 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 2;
         /// It has an atomic ordering, even `unordered`.
         const ATOMIC = 1 << 3;
+        /// It covers bytes that its origin did not, so the origin's aliasing metadata and promises do not hold.
+        const WIDENED = 1 << 4;
     }
 }
 
@@ -45,6 +47,11 @@ impl MemOperand {
     /// Whether the access is neither volatile nor atomic.
     pub fn is_simple(&self) -> bool {
         !self.access.intersects(Access::VOLATILE | Access::ATOMIC)
+    }
+
+    /// An access of `ty` that also covers the neighbouring accesses that it replaces.
+    pub fn widen(&self, ty: Ty) -> Self {
+        Self { access: self.access | Access::WIDENED, ..self.derive(ty, 0) }
     }
 
     /// An access of `ty`, `offset` bytes further on.

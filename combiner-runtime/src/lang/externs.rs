@@ -24,6 +24,7 @@ externs! { cx;
     one_use(x: Value) -> bool = cx.has_uses(x, 1);
     unused(x: Value) -> bool = cx.has_uses(x, 0);
     interchangeable(d: Value, x: Value) -> bool = cx.class(d) == Class::NONE || cx.class(d) == cx.class(x);
+    is_constant(x: Value) -> bool = cx.is_constant(x);
 
     known_bits(x: Value) -> (Bits, Bits) = {
         let (known, width) = (cx.known_bits(x), cx.ty(x).bits());
@@ -51,6 +52,8 @@ externs! { cx;
     is_supported(opcode: Opcode, types: &[Ty]) -> bool = action(opcode, types, cx)? != Action::Other;
     is_truncation_free(from: Ty, to: Ty) -> bool = cx.hooks().is_truncation_free(cx.subtarget(), from, to);
     is_zero_extension_free(from: Ty, to: Ty) -> bool = cx.hooks().is_zero_extension_free(cx.subtarget(), from, to);
+    prefers_sign_extension(from: Ty, to: Ty) -> bool = cx.hooks().prefers_sign_extension(from, to);
+    prefers_narrow_shifts() -> bool = cx.hooks().prefers_narrow_shifts();
     is_fast_access(ty: Ty, align: i128, address_space: i128) -> bool =
         cx.hooks().is_fast_access(cx.subtarget(), ty, align.try_into().ok()?, address_space.try_into().ok()?);
     shift_amount_type(ty: Ty) -> Ty = if ty.is_vector() { ty } else { cx.hooks().shift_amount_type(cx.subtarget(), ty) };

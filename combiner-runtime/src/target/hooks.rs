@@ -19,6 +19,16 @@ pub trait Hooks: Sync {
     /// Whether extending with zeros costs no instruction.
     fn is_zero_extension_free(&self, subtarget: &Subtarget, from: Ty, to: Ty) -> bool;
 
+    /// Whether extending with the sign is cheaper than extending with zeros.
+    fn prefers_sign_extension(&self, _from: Ty, _to: Ty) -> bool {
+        false
+    }
+
+    /// Whether a narrow shift and an extension are cheaper than a wide shift.
+    fn prefers_narrow_shifts(&self) -> bool {
+        false
+    }
+
     /// Whether a true lane of a vector compare is all ones, as opposed to 1.
     fn vector_true_is_all_ones(&self, subtarget: &Subtarget) -> bool;
 

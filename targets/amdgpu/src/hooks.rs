@@ -28,6 +28,10 @@ impl Hooks for AmdGpu {
         shifted.with_bits(if shifted.bits() <= 16 && subtarget.has("16-bit-insts") { 16 } else { 32 })
     }
 
+    fn prefers_narrow_shifts(&self) -> bool {
+        true
+    }
+
     fn index_type(&self, _: &Subtarget) -> Ty {
         Ty::scalar(32)
     }

@@ -16,6 +16,10 @@ impl Hooks for RiscV {
         shifted
     }
 
+    fn prefers_sign_extension(&self, from: Ty, to: Ty) -> bool {
+        (from, to) == (Ty::scalar(32), Ty::scalar(64))
+    }
+
     fn tests_low_bit(&self) -> bool {
         false
     }

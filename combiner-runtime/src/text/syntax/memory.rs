@@ -93,7 +93,9 @@ impl<'a> MemoryTexts<'a> {
     pub fn print(&self, operand: &MemOperand, out: &mut String) {
         let text = &self.operands[operand.origin as usize];
         out.push('(');
-        for qualifier in &self.phrases[text.qualifiers.clone()] {
+        let is_widened = operand.access.contains(Access::WIDENED);
+        let holds = |qualifier: &&&str| !(is_widened && matches!(**qualifier, "invariant" | "dereferenceable"));
+        for qualifier in self.phrases[text.qualifiers.clone()].iter().filter(holds) {
             out.push_str(qualifier);
             out.push(' ');
         }
@@ -120,7 +122,7 @@ impl<'a> MemoryTexts<'a> {
             push_number(out, operand.base_align);
         }
         for metadata in &self.phrases[text.metadata.clone()] {
-            if !(operand.is_derived && metadata.starts_with("!range")) {
+            if !(is_widened || operand.is_derived && metadata.starts_with("!range")) {
                 out.push_str(", ");
                 out.push_str(metadata);
             }

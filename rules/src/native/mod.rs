@@ -1,0 +1,14 @@
+//! The Rust side of the `native` rules: those that walk a value's users, or change more than their root.
+
+mod branches;
+mod duplicates;
+mod loads;
+mod phis;
+
+pub use branches::*;
+pub use duplicates::*;
+pub use loads::*;
+pub use phis::*;
+
+/// A rule looks at no more users of one value than this, so that its time does not grow with the function.
+const MAX_USERS: u32 = 64;

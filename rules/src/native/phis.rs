@@ -1,0 +1,54 @@
+//! Phis.
+
+use combiner_runtime::lang::{Combiner, Flags, Inst, List, Value, ops};
+use combiner_runtime::op;
+
+/// More extensions than this would cost more than the one that they replace.
+const MAX_INPUTS: usize = 2;
+
+pub fn extend_through_phis(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
+    let (extension, wide, phi) = (cx.opcode(root), cx.value(root, 0), cx.def(cx.value(root, 1)));
+    let mut inputs: List<Value> = List::new();
+    for input in cx.sources(phi).iter().filter_map(|operand| operand.as_value()) {
+        let folds = matches!(
+            cx.def_opcode(input),
+            op::G_LOAD | op::G_TRUNC | op::G_SEXT | op::G_ZEXT | op::G_ANYEXT | op::G_CONSTANT
+        );
+        // An extension with any bits is free wherever it stands.
+        let is_worth_it = extension == op::G_ANYEXT && inputs.len() < 64 || folds && inputs.len() < MAX_INPUTS;
+        if !inputs.contains(&input) {
+            if !is_worth_it || !cx.is_defined(input) || cx.def(input) == phi || cx.def_opcode(input) == op::OTHER {
+                cx.watch(input);
+                return None;
+            }
+            inputs.push(input);
+        }
+    }
+    // An address takes in the extension of its offset.
+    if extension != op::G_ANYEXT
+        && cx.use_count(wide) == 1
+        && cx.users(wide).all(|user| cx.opcode(user) == op::G_PTR_ADD)
+    {
+        cx.watch(wide);
+        return None;
+    }
+    let ty = cx.ty(wide);
+    let mut extended: List<Value> = List::new();
+    for &input in &inputs {
+        let next = cx.after(cx.def(input)).find(|&inst| cx.opcode(inst) != op::G_PHI)?;
+        cx.insert_before(next);
+        extended.push(cx.build(extension, ty, &[input])?);
+    }
+    let widen = |operand: &_| {
+        ops::operands(&inputs)
+            .iter()
+            .position(|input| input == operand)
+            .map_or(*operand, |index| extended[index].into())
+    };
+    let operands: List<_> = cx.sources(phi).iter().map(widen).collect();
+    cx.insert_before(phi);
+    let result = cx.draft(op::G_PHI, &[ty], &operands, Flags::empty())?.get(0);
+    cx.replace(wide, result)?;
+    cx.remove(root);
+    cx.commit()
+}
