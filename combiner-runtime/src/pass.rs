@@ -31,8 +31,8 @@ pub struct Library {
 pub struct Pass {
     /// The name for `-run-pass`.
     pub name: &'static str,
-    /// The earliest stage that the pass's input is at.
-    pub stage: Stage,
+    /// The stages that the pass runs at. Within them, the function's own word decides.
+    pub stages: std::ops::RangeInclusive<Stage>,
     /// Whether the pass lowers: it visits each instruction once, and again only what it built.
     pub is_one_shot: bool,
     /// Whether the pass also runs at `-O0` and on `optnone` functions.

@@ -124,7 +124,7 @@ mod tests {
 
     static PASS: Pass = Pass {
         name: "demo",
-        stage: Stage::Generic,
+        stages: Stage::Generic..=Stage::Generic,
         is_one_shot: false,
         always_runs: false,
         rules: &[rule("add_zero", false), rule("mul_to_shl", false), rule("mul_one", false), rule("lower", true)],

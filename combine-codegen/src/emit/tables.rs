@@ -147,14 +147,15 @@ fn pass(context: Context<'_>, combiner: &Combiner) -> TokenStream {
         quote!(RuleInfo { name: #name, summary: #summary, is_native: #is_native, is_required: #is_required })
     });
     let stage = match combiner.phase {
-        Phase::Generic => quote!(Stage::Generic),
-        Phase::Legalized => quote!(Stage::Legalized),
-        Phase::BanksSelected => quote!(Stage::BanksSelected),
+        Phase::Any => quote!(Stage::Generic..=Stage::BanksSelected),
+        Phase::Generic => quote!(Stage::Generic..=Stage::Generic),
+        Phase::Legalized => quote!(Stage::Legalized..=Stage::BanksSelected),
+        Phase::BanksSelected => quote!(Stage::BanksSelected..=Stage::BanksSelected),
     };
     let (name, is_one_shot, always_runs) = (&combiner.group.name, combiner.is_one_shot, combiner.always_runs);
     let depths = depths.into_iter().map(|depth| number(depth.into()));
     quote!(Pass {
-        name: #name, stage: #stage, is_one_shot: #is_one_shot, always_runs: #always_runs,
+        name: #name, stages: #stage, is_one_shot: #is_one_shot, always_runs: #always_runs,
         rules: &[#(#rules),*], matchers: &[#(#matchers),*], depths: &[#(#depths),*],
     })
 }

@@ -84,18 +84,19 @@ impl<'a> Flattener<'_, 'a> {
             let error = Diagnostic::new(group.span, "this cannot be the name of a pass");
             self.errors.push(error.help("it becomes part of flags, so use letters, digits, `-` and `_`"));
         }
-        let mut combiner = Combiner { group, phase: Phase::Generic, is_one_shot: false, always_runs: false };
+        let mut combiner = Combiner { group, phase: Phase::Any, is_one_shot: false, always_runs: false };
         for Setting { key, values } in settings {
             let words: Vec<_> = values.iter().map(|value| value.text.as_str()).collect();
             match (key.text.as_str(), &words[..]) {
                 ("rules", _) => combiner.group.rules = self.flatten(values),
+                ("phase", ["any"]) => combiner.phase = Phase::Any,
                 ("phase", ["generic"]) => combiner.phase = Phase::Generic,
                 ("phase", ["legalized"]) => combiner.phase = Phase::Legalized,
                 ("phase", ["banks_selected"]) => combiner.phase = Phase::BanksSelected,
                 ("mode", [mode @ ("combining" | "lowering")]) => combiner.is_one_shot = *mode == "lowering",
                 ("runs", [runs @ ("optimized" | "always")]) => combiner.always_runs = *runs == "always",
                 _ => self.errors.push(Diagnostic::new(key.span, "unknown setting, or unknown value for it").help(
-                    "there are `rules = [...]`, `phase = generic | legalized | banks_selected`, \
+                    "there are `rules = [...]`, `phase = any | generic | legalized | banks_selected`, \
                      `mode = combining | lowering` and `runs = optimized | always`",
                 )),
             }

@@ -149,7 +149,9 @@ pub struct Combiner {
 /// How far instruction selection has come when a pass runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
-    /// Before the legalizer.
+    /// Wherever the function says that it is.
+    Any,
+    /// Before the legalizer, which will make legal whatever is built.
     Generic,
     /// After the legalizer.
     Legalized,

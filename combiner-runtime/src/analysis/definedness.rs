@@ -140,12 +140,14 @@ impl Combiner<'_> {
 }
 
 #[rustfmt::skip]
-const NEVER_MAKE_POISON: [crate::opcode::Opcode; 53] = [
+const NEVER_MAKE_POISON: &[crate::opcode::Opcode] = &[
     op::COPY, op::G_PHI, op::G_ADD, op::G_SUB, op::G_MUL, op::G_AND, op::G_OR, op::G_XOR, op::G_UMULH, op::G_SMULH,
     op::G_UMIN, op::G_UMAX, op::G_SMIN, op::G_SMAX, op::G_ABS, op::G_ICMP, op::G_FCMP, op::G_SELECT, op::G_TRUNC,
     op::G_ZEXT, op::G_SEXT, op::G_ANYEXT, op::G_SEXT_INREG, op::G_BITCAST, op::G_PTRTOINT, op::G_INTTOPTR,
     op::G_PTR_ADD, op::G_FSHL, op::G_FSHR, op::G_ROTL, op::G_ROTR, op::G_CTLZ, op::G_CTTZ, op::G_CTPOP, op::G_BSWAP,
     op::G_BITREVERSE, op::G_UADDSAT, op::G_SADDSAT, op::G_USUBSAT, op::G_SSUBSAT, op::G_UADDO, op::G_SADDO, op::G_USUBO,
     op::G_SSUBO, op::G_UMULO, op::G_SMULO, op::G_MERGE_VALUES, op::G_UNMERGE_VALUES, op::G_BUILD_VECTOR,
-    op::G_CONCAT_VECTORS, op::G_FNEG, op::G_FABS, op::G_CONSTANT_FOLD_BARRIER,
+    op::G_CONCAT_VECTORS, op::G_FNEG, op::G_FABS, op::G_CONSTANT_FOLD_BARRIER, op::G_UDIV, op::G_SDIV,
+    op::G_UREM, op::G_SREM, op::G_PTRMASK, op::G_FADD, op::G_FSUB, op::G_FMUL, op::G_FDIV, op::G_FREM, op::G_FMA,
+    op::G_FPEXT, op::G_FPTRUNC, op::G_SITOFP, op::G_UITOFP, op::G_FCOPYSIGN, op::G_ABDS, op::G_ABDU,
 ];

@@ -127,7 +127,7 @@ impl<'a> Combiner<'a> {
     /// How far instruction selection has come, by the function's own word or the pass's.
     #[inline]
     pub fn stage(&self) -> Stage {
-        self.function.attributes.stage.max(self.pass.stage)
+        self.function.attributes.stage.clamp(*self.pass.stages.start(), *self.pass.stages.end())
     }
 
     /// The one memory operand of `inst`, if its size is known.

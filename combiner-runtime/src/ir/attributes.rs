@@ -33,7 +33,7 @@ pub struct Attributes {
     pub optimize_for_size: bool,
     /// `minsize`.
     pub minimize_size: bool,
-    /// `optnone`, or `-O0`: only passes that run without optimization may touch the function.
+    /// `optnone`: only passes that run without optimization may touch the function.
     pub optimize_none: bool,
     /// `noimplicitfloat`.
     pub no_implicit_float: bool,

@@ -22,8 +22,6 @@ pub struct Options {
     pub cpu: String,
     /// `-mattr`, which is applied after a function's `target-features` attribute.
     pub features: String,
-    /// `-O0`.
-    pub optimize_none: bool,
     /// Whether `-code-model` is neither `small` nor `tiny`.
     pub has_far_globals: bool,
     /// `-denormal-fp-math`, for functions with no such attribute.
@@ -124,7 +122,7 @@ impl<'a> Reader<'a> {
             stage: header.stage,
             optimize_for_size: ir.optimize_for_size || ir.minimize_size,
             minimize_size: ir.minimize_size,
-            optimize_none: ir.optimize_none || self.options.optimize_none,
+            optimize_none: ir.optimize_none,
             no_implicit_float: ir.no_implicit_float,
             denormals_f32: header.mode.denormals_f32().unwrap_or(denormals_f32),
             denormals: header.mode.denormals().unwrap_or(denormals),

@@ -35,6 +35,12 @@ pub fn extend_through_phis(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let ty = cx.ty(wide);
     let mut extended: List<Value> = List::new();
     for &input in &inputs {
+        if let Some(constant) = cx.scalar_constant(input) {
+            cx.insert_before(cx.def(input));
+            let wide = if extension == op::G_SEXT { constant.sext(ty.bits()) } else { constant.zext(ty.bits()) };
+            extended.push(cx.constant(ty, &[wide], false)?);
+            continue;
+        }
         let next = cx.after(cx.def(input)).find(|&inst| cx.opcode(inst) != op::G_PHI)?;
         cx.insert_before(next);
         extended.push(cx.build(extension, ty, &[input])?);

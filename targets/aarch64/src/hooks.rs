@@ -11,8 +11,9 @@ const FPR: Class = Class(2);
 pub(crate) struct AArch64;
 
 impl Hooks for AArch64 {
-    fn shift_amount_type(&self, _: &Subtarget, shifted: Ty) -> Ty {
-        shifted
+    fn shift_amount_type(&self, _: &Subtarget, _: Ty) -> Ty {
+        // Only a 64-bit constant is selected as an immediate.
+        Ty::scalar(64)
     }
 
     fn index_type(&self, _: &Subtarget) -> Ty {

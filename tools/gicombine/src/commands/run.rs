@@ -58,7 +58,7 @@ pub struct Run {
     /// Features to add or remove
     #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
     mattr: Vec<String>,
-    /// At 0, only the passes that always run do anything
+    /// Changes nothing: as in llc, a pass that is named runs at every level
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = ["0", "1", "2", "3"])]
     level: String,
     /// Offsets fold into globals only in the small and tiny models
@@ -202,7 +202,6 @@ impl Run {
             triple,
             cpu: self.mcpu.clone().unwrap_or_default(),
             features: self.mattr.join(","),
-            optimize_none: self.level == "0",
             has_far_globals: !matches!(self.code_model.as_deref(), None | Some("small" | "tiny")),
             denormals: self.denormal_fp_math.as_deref().map(parse_denormals).unwrap_or_default(),
             denormals_f32: self.denormal_fp_math_f32.as_deref().map(parse_denormals),
