@@ -1,6 +1,7 @@
 //! The value finder: follows a range of bits back to the register that it came from.
 
 use crate::ir::{Stage, Value};
+use crate::lang::{List, require};
 use crate::{Bits, Combiner, Ty, op};
 
 /// How far back the bits are followed. Each step goes to an operand, so the walk cannot loop; this only keeps many
@@ -15,9 +16,65 @@ enum Origin {
     Undefined,
 }
 
+/// What can stand for a range of bits.
+enum Source {
+    Register(Value),
+    Constant(Bits),
+    Undefined,
+}
+
 impl Combiner<'_> {
     /// A register of type `ty` that holds the bits of `value` from `offset` up, and lies further back than `value`.
-    pub fn source_of(&mut self, mut value: Value, mut offset: u32, ty: Ty) -> Option<Value> {
+    pub fn source_of(&mut self, value: Value, offset: u32, ty: Ty) -> Option<Value> {
+        match self.find(value, offset, ty)? {
+            Source::Register(found) => Some(found),
+            Source::Undefined => self.build(op::G_IMPLICIT_DEF, ty, &[]),
+            Source::Constant(bits) => {
+                let lanes: List<_> = (0..ty.lanes()).map(|lane| bits.extract(lane * ty.bits(), ty.bits())).collect();
+                self.constant(ty, &lanes, false)
+            }
+        }
+    }
+
+    /// Whether [`Self::source_of`] has an answer. Nothing is drafted.
+    pub fn has_source(&mut self, value: Value, offset: u32, ty: Ty) -> bool {
+        self.find(value, offset, ty).is_some()
+    }
+
+    /// A register that holds exactly `parts` end to end, of type `ty` if there is one.
+    pub fn whole_of(&mut self, parts: &[Value], ty: Ty) -> Option<Value> {
+        let (&first, size) = (parts.first()?, self.ty(*parts.first()?).size());
+        require(!ty.is_scalable() && size.checked_mul(parts.len().try_into().ok()?)? == ty.size())?;
+        if parts.iter().all(|&part| self.def_opcode(part) == op::G_IMPLICIT_DEF) {
+            return self.build(op::G_IMPLICIT_DEF, ty, &[]);
+        }
+        let holds_all = |whole: Value| {
+            (0..).zip(parts).skip(1).all(|(index, &part)| self.trail(part, size).any(|at| at == (whole, index * size)))
+        };
+        self.trail(first, size)
+            .filter(|&(whole, offset)| offset == 0 && self.ty(whole).size() == ty.size() && holds_all(whole))
+            .min_by_key(|&(whole, _)| self.ty(whole) != ty)
+            .map(|(whole, _)| whole)
+    }
+
+    /// The nearest vector, and the lane of it, whose low bits the scalar `value` was taken from.
+    pub fn lane_origin(&self, value: Value) -> Option<(Value, u32)> {
+        let width = Some(self.ty(value)).filter(|ty| !ty.is_vector())?.bits();
+        let (vector, offset) = self.trail(value, width).find(|&(holder, _)| self.ty(holder).is_vector())?;
+        let lane = self.ty(vector).bits();
+        (lane >= width && offset % lane == 0).then_some((vector, offset / lane))
+    }
+
+    /// The registers that the low `size` bits of `value` passed through, nearest first, and where they lay in each.
+    fn trail(&self, value: Value, size: u32) -> impl Iterator<Item = (Value, u32)> {
+        let earlier = move |&(value, offset): &(Value, u32)| match self.origin_of(value, offset, size)? {
+            Origin::Register(source, at) if !self.ty(source).is_scalable() => Some((source, at)),
+            _ => None,
+        };
+        std::iter::successors(Some((value, 0)), earlier).take(MAX_STEPS)
+    }
+
+    fn find(&mut self, mut value: Value, mut offset: u32, ty: Ty) -> Option<Source> {
         if ty.is_scalable() || self.ty(value).is_scalable() || offset.checked_add(ty.size())? > self.ty(value).size() {
             return None;
         }
@@ -29,13 +86,12 @@ impl Combiner<'_> {
             match self.origin_of(value, offset, ty.size()) {
                 Some(Origin::Register(source, at)) if !self.ty(source).is_scalable() => (value, offset) = (source, at),
                 Some(Origin::Undefined) if !is_exact || self.def_opcode(value) != op::G_IMPLICIT_DEF => {
-                    return self.build(op::G_IMPLICIT_DEF, ty, &[]);
+                    return Some(Source::Undefined);
                 }
                 Some(Origin::Constant(bits))
                     if !ty.is_pointer() && (!is_exact || self.scalar_constant(value).is_none()) =>
                 {
-                    let lanes: Vec<_> = (0..ty.lanes()).map(|lane| bits.extract(lane * ty.bits(), ty.bits())).collect();
-                    return self.constant(ty, &lanes, false);
+                    return Some(Source::Constant(bits));
                 }
                 _ => break,
             }
@@ -43,7 +99,7 @@ impl Combiner<'_> {
         if found.is_none() {
             self.watch(value);
         }
-        found
+        found.map(Source::Register)
     }
 
     fn origin_of(&self, value: Value, offset: u32, size: u32) -> Option<Origin> {

@@ -37,6 +37,10 @@ externs! { cx;
     never_poison(x: Value) -> bool = cx.is_never_poison(x);
     never_undef(x: Value) -> bool = cx.is_never_undef(x);
     source_of(x: Value, offset: i128, ty: Ty) -> Value = cx.source_of(x, offset.try_into().ok()?, ty)?;
+    has_source(x: Value, offset: i128, ty: Ty) -> bool = cx.has_source(x, offset.try_into().ok()?, ty);
+    whole_of(parts: &[Value], ty: Ty) -> Value = cx.whole_of(parts, ty)?;
+    lane_origin(x: Value) -> (Value, i128) = cx.lane_origin(x).map(|(vector, lane)| (vector, lane.into()))?;
+    is_undefined(x: Value) -> bool = cx.def_opcode(x) == op::G_IMPLICIT_DEF;
 
     legalized() -> bool = cx.stage() >= Stage::Legalized;
     optimize_for_size() -> bool = cx.attributes.optimize_for_size;
