@@ -15,6 +15,7 @@ mod check;
 mod diagnostic;
 mod lint;
 pub mod program;
+pub mod semantics;
 mod source;
 mod syntax;
 

@@ -1,0 +1,5 @@
+//! Shows that rules are right: [`proof`] with a solver, for all inputs.
+
+pub mod proof;
+mod sample;
+pub mod solver;
