@@ -71,7 +71,8 @@ impl<W: World> Evaluator<'_, W> {
                     }
                 }
                 FlagSource::Common(vars) => {
-                    let insts = self.eval_all(&vars.iter().copied().map(crate::program::Expr::Var).collect::<Vec<_>>())?;
+                    let insts =
+                        self.eval_all(&vars.iter().copied().map(crate::program::Expr::Var).collect::<Vec<_>>())?;
                     for (flag, is_set) in &mut flags {
                         let common = self.terms.all(insts.iter().map(|inst| self.graph.insts[inst.inst()].flag(*flag)));
                         *is_set = self.terms.or(*is_set, common);

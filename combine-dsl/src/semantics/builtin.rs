@@ -73,7 +73,9 @@ impl<W: World> Evaluator<'_, W> {
             "undef" => self.world.choose(&mut self.terms, args[0].ty().bits()),
             "is_poison" => self.lane_of(args[0].reg(), args[1].int())?.poison,
             "may_differ" => self.world.may_differ(&mut self.terms, args[0].reg()),
-            "slice" | "slice_mirrored" => self.slice(&args[0], args[1].int(), self.width(&args[2])?, name != "slice")?,
+            "slice" | "slice_mirrored" => {
+                self.slice(&args[0], args[1].int(), self.width(&args[2])?, name != "slice")?
+            }
             _ => self.float_builtin(name, args)?,
         })
     }

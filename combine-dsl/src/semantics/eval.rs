@@ -219,7 +219,9 @@ impl<'p, W: World> Evaluator<'p, W> {
     fn merge(&mut self, condition: Term, first: &Value, second: &Value) -> Option<Value> {
         Some(match (first, second) {
             _ if first == second => first.clone(),
-            (Value::Bits(a), Value::Bits(b)) if a.width() == b.width() => Value::Bits(self.terms.ite(condition, *a, *b)),
+            (Value::Bits(a), Value::Bits(b)) if a.width() == b.width() => {
+                Value::Bits(self.terms.ite(condition, *a, *b))
+            }
             (Value::Int(a), Value::Int(b)) => Value::Int(a.or_else(&mut self.terms, condition, *b)),
             (Value::List(a), Value::List(b)) if a.len() == b.len() => {
                 Value::List(a.iter().zip(b.iter()).map(|(a, b)| self.merge(condition, a, b)).collect::<Option<_>>()?)
@@ -248,7 +250,8 @@ impl<'p, W: World> Evaluator<'p, W> {
     pub(super) fn lane_of(&mut self, reg: &Reg, index: Int) -> Answer<Lane> {
         let lanes = reg.read()?;
         let options = self.positions(index, lanes.len())?.into_iter().map(|(at, is_here)| (lanes[at], is_here));
-        let chosen = options.reduce(|(rest, _), (lane, is_here)| (lane.or_else(&mut self.terms, is_here, rest), is_here));
+        let chosen =
+            options.reduce(|(rest, _), (lane, is_here)| (lane.or_else(&mut self.terms, is_here, rest), is_here));
         chosen.map(|(lane, _)| lane).ok_or(Stop::NoAnswer)
     }
 
@@ -295,14 +298,19 @@ impl<'p, W: World> Evaluator<'p, W> {
         };
         for (index, item) in items.iter().enumerate() {
             self.set(generator.var, item.clone());
-            let test = if generator.kind == LoopKind::First { generator.filter.as_ref() } else { Some(&generator.body) };
+            let test =
+                if generator.kind == LoopKind::First { generator.filter.as_ref() } else { Some(&generator.body) };
             let holds = test.map_or(Ok(true.into()), |test| self.eval(test))?.bits();
             let stops = if generator.kind == LoopKind::All { self.terms.not(holds) } else { holds };
             if !stops.is_zero() {
                 return self.branch(stops, found, |this| this.search(generator, &items[index + 1..]));
             }
         }
-        if generator.kind == LoopKind::First { Err(Stop::NoAnswer) } else { Ok((generator.kind == LoopKind::All).into()) }
+        if generator.kind == LoopKind::First {
+            Err(Stop::NoAnswer)
+        } else {
+            Ok((generator.kind == LoopKind::All).into())
+        }
     }
 
     fn unary(&mut self, operator: Operator, a: &Value) -> Answer<Value> {
@@ -311,7 +319,11 @@ impl<'p, W: World> Evaluator<'p, W> {
             Operator::ConstNegate => Value::Bits(self.terms.negate(a.bits())),
             Operator::ConstIs(literal) => {
                 let wanted = Bits::from_signed(literal, a.bits().width());
-                Value::Bits(if wanted.is(literal) { self.terms.equal(a.bits(), Term::Known(wanted)) } else { false.into() })
+                Value::Bits(if wanted.is(literal) {
+                    self.terms.equal(a.bits(), Term::Known(wanted))
+                } else {
+                    false.into()
+                })
             }
             Operator::Float(bits) => {
                 let literal = float::literal(f64::from_bits(bits), self.width(a)?);

@@ -76,7 +76,9 @@ impl Evaluator<'_, Open> {
             match constant.shape {
                 ConstantShape::Literal(_) => {}
                 ConstantShape::Splat(var) => vars[var.0] = Value::Bits(lanes[0]),
-                ConstantShape::Lanes(var) => vars[var.0] = Value::List(lanes.iter().copied().map(Value::Bits).collect()),
+                ConstantShape::Lanes(var) => {
+                    vars[var.0] = Value::List(lanes.iter().copied().map(Value::Bits).collect())
+                }
             }
             let is_float = constant.kind == ConstantKind::Any;
             self.graph.regs[id].1 = Def::Constant { lanes: lanes.into(), is_float };
@@ -128,14 +130,16 @@ impl Evaluator<'_, Open> {
             };
             operands[at] = vars[var.0].clone();
         }
-        let flags = opcode.flags.iter().map(|flag| (flag, self.terms.variable(format!("flag {index} {}", flag.bits()), 1)));
+        let flags =
+            opcode.flags.iter().map(|flag| (flag, self.terms.variable(format!("flag {index} {}", flag.bits()), 1)));
         let flags = flags.collect();
         let access = accessed_bits.map(|size| self.open_access(index, size)).transpose()?;
         Ok(Instruction { opcode: matched.opcode, operands, flags, access })
     }
 
     fn open_access(&mut self, origin: usize, size: u32) -> Answer<Access> {
-        let [is_atomic, is_volatile] = ["atomic", "volatile"].map(|what| self.terms.variable(format!("{what} {origin}"), 1));
+        let [is_atomic, is_volatile] =
+            ["atomic", "volatile"].map(|what| self.terms.variable(format!("{what} {origin}"), 1));
         let is_special: Term = self.terms.or(is_atomic, is_volatile);
         let exponent = self.int_variable(format!("alignment {origin}"), (0, 15))?;
         let align = self.arithmetic(crate::program::Arithmetic::Shl, super::Int::Known(1), exponent)?;

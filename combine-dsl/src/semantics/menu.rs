@@ -26,7 +26,8 @@ const RARE: &[Ty] = &[
     s(2), s(4), s(24), s(48), s(96), Ty::pointer(1, 64), Ty::pointer(5, 32),
 ];
 
-const SCALABLE: &[Ty] = &[s(8).scalable_vector(2), s(32).scalable_vector(2), s(1).scalable_vector(2), s(32).scalable_vector(4)];
+const SCALABLE: &[Ty] =
+    &[s(8).scalable_vector(2), s(32).scalable_vector(2), s(1).scalable_vector(2), s(32).scalable_vector(4)];
 
 /// The types for one variant.
 pub struct TypeMenu {
@@ -46,14 +47,16 @@ impl TypeMenu {
             Expr::Call(function, _) if program[*function].result == Sort::Type => {
                 let mut is_closed = true;
                 expr.for_each_var(&mut |_| is_closed = false);
-                if let Some(Ok(Value::Type(ty))) = is_closed.then(|| evaluator.in_frame(&variant.frame, &[], |it| it.eval(expr))) {
+                if let Some(Ok(Value::Type(ty))) =
+                    is_closed.then(|| evaluator.in_frame(&variant.frame, &[], |it| it.eval(expr)))
+                {
                     types.push(ty);
                 }
             }
             // A width that is compared with a number.
             Expr::Op(_, sides) => {
                 let is_width = |side: &Expr| matches!(side, Expr::Call(function, _) if matches!(program[*function].name.as_str(), "bits" | "size"));
-                if let ([Expr::Int(width @ 1..=512), other] | [other, Expr::Int(width @ 1..=512)]) = &sides[..]
+                if let [Expr::Int(width @ 1..=512), other] | [other, Expr::Int(width @ 1..=512)] = &sides[..]
                     && is_width(other)
                 {
                     types.push(s(*width as u32));

@@ -69,7 +69,8 @@ impl<'a> Listing<'a> {
                 self.lines.push(format!("{name}:_({ty}) = COPY $noreg"));
             }
             Def::Constant { lanes, is_float } => {
-                let (name, lanes): (_, Vec<_>) = (self.name(id), lanes.iter().map(|lane| (self.value)(*lane)).collect());
+                let (name, lanes): (_, Vec<_>) =
+                    (self.name(id), lanes.iter().map(|lane| (self.value)(*lane)).collect());
                 self.constant(&name, *ty, &lanes, *is_float);
             }
         }
@@ -85,11 +86,13 @@ impl<'a> Listing<'a> {
         }
         let mut names: Vec<String> = Vec::new();
         for (index, lane) in lanes.iter().enumerate() {
-            names.push(lanes[..index].iter().position(|same| same == lane).map(|at| names[at].clone()).unwrap_or_else(|| {
-                let name = format!("%{}", self.temporary());
-                self.constant(&name, ty.elem(), &[*lane], is_float);
-                name
-            }));
+            names.push(lanes[..index].iter().position(|same| same == lane).map(|at| names[at].clone()).unwrap_or_else(
+                || {
+                    let name = format!("%{}", self.temporary());
+                    self.constant(&name, ty.elem(), &[*lane], is_float);
+                    name
+                },
+            ));
         }
         self.lines.push(match ty.is_scalable() {
             true => format!("{name}:_({ty}) = G_SPLAT_VECTOR {}", names[0]),
@@ -137,7 +140,8 @@ impl<'a> Listing<'a> {
             }
             OperandKind::Mask => {
                 let picks = operand.items().iter().map(|pick| self.int(pick.int()));
-                let picks: Vec<_> = picks.map(|pick| if pick < 0 { "undef".into() } else { pick.to_string() }).collect();
+                let picks: Vec<_> =
+                    picks.map(|pick| if pick < 0 { "undef".into() } else { pick.to_string() }).collect();
                 format!("shufflemask({})", picks.join(", "))
             }
             OperandKind::Block => "%bb.0".into(),

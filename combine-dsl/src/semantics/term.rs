@@ -102,9 +102,13 @@ pub enum FloatOp {
     Fma,
     Sqrt,
     Convert,
-    FromInteger { signed: bool },
+    FromInteger {
+        signed: bool,
+    },
     /// Any value where the integer does not fit.
-    ToInteger { signed: bool },
+    ToInteger {
+        signed: bool,
+    },
 }
 
 impl FloatOp {
@@ -148,7 +152,13 @@ impl Op {
             Self::Equal => truth(a == b),
             Self::Below => truth(a.unsigned_cmp(b).is_lt()),
             Self::Less => truth(a.signed_cmp(b).is_lt()),
-            Self::Ite => if a.low() == 1 { args[1] } else { b },
+            Self::Ite => {
+                if a.low() == 1 {
+                    args[1]
+                } else {
+                    b
+                }
+            }
             Self::Extract(offset) => a.extract(offset, width),
             Self::Concat => a.concat(b),
             Self::SignExtend => a.sext(width),
@@ -235,7 +245,10 @@ impl Terms {
             [a, b] if op.commutes() && a.rank() > b.rank() => return self.make(op, &[b, a], width),
             _ => None,
         };
-        folded.map(Term::Known).or_else(|| self.simplify(op, args, width)).unwrap_or_else(|| self.intern(op, args, width))
+        folded
+            .map(Term::Known)
+            .or_else(|| self.simplify(op, args, width))
+            .unwrap_or_else(|| self.intern(op, args, width))
     }
 
     fn parts(&self, term: Term) -> Option<(Op, Term, Term)> {
@@ -288,7 +301,13 @@ impl Terms {
                 }
             }
             Op::Equal if a == b => true.into(),
-            Op::Equal if a.width() == 1 && b.known().is_some() => if b.is_ones() { a } else { self.not(a) },
+            Op::Equal if a.width() == 1 && b.known().is_some() => {
+                if b.is_ones() {
+                    a
+                } else {
+                    self.not(a)
+                }
+            }
             Op::Ite if a.is_ones() || args[1] == b => args[1],
             Op::Ite if a.is_zero() => b,
             Op::Ite if width == 1 && b.is_zero() => self.and(a, args[1]),
@@ -296,7 +315,9 @@ impl Terms {
             Op::Extract(_) | Op::SignExtend if width == a.width() => a,
             Op::Extract(offset) => match self.parts(a)? {
                 (Op::Extract(first), inner, _) => self.extract(inner, first + offset, width),
-                (Op::Concat | Op::SignExtend, low, _) if offset + width <= low.width() => self.extract(low, offset, width),
+                (Op::Concat | Op::SignExtend, low, _) if offset + width <= low.width() => {
+                    self.extract(low, offset, width)
+                }
                 (Op::Concat, low, high) if offset >= low.width() => self.extract(high, offset - low.width(), width),
                 _ => return None,
             },

@@ -108,7 +108,8 @@ impl<'p> Typings<'p> {
             }
         }
         for var in registers {
-            let shares = |known: &Dimension| matches!(known, Dimension::Type(first) if leaders[first.0] == leaders[var.0]);
+            let shares =
+                |known: &Dimension| matches!(known, Dimension::Type(first) if leaders[first.0] == leaders[var.0]);
             self.classes[var.0] = Some(self.dimensions.iter().position(shares).unwrap_or_else(|| {
                 self.dimensions.push(Dimension::Type(var));
                 self.dimensions.len() - 1
@@ -117,7 +118,8 @@ impl<'p> Typings<'p> {
                 self.dimensions.push(Dimension::Length(var));
             }
         }
-        let accesses = variant.pattern.iter().enumerate().filter(|(_, matched)| program[matched.opcode].memory.is_some());
+        let accesses =
+            variant.pattern.iter().enumerate().filter(|(_, matched)| program[matched.opcode].memory.is_some());
         self.dimensions.extend(accesses.map(|(index, _)| Dimension::Memory(index)));
     }
 
@@ -161,8 +163,9 @@ impl<'p> Typings<'p> {
     fn constrain_guards(&mut self) {
         let variant = self.variant;
         // For each variable that types alone decide: the dimensions, and the steps, that it reads.
-        let mut reads: Vec<Option<(u128, Vec<(VarId, &Expr)>)>> =
-            (0..self.classes.len()).map(|var| self.classes[var].map(|_| (self.reads_of(VarId(var)), Vec::new()))).collect();
+        let mut reads: Vec<Option<(u128, Vec<(VarId, &Expr)>)>> = (0..self.classes.len())
+            .map(|var| self.classes[var].map(|_| (self.reads_of(VarId(var)), Vec::new())))
+            .collect();
         for step in &variant.steps {
             let (bound, parts) = match step {
                 Step::Let(var, value) => (Some(*var), vec![value]),
@@ -232,7 +235,9 @@ impl<'p> Typings<'p> {
         }
         let holds = match *test {
             Test::Float(class) => {
-                return self.ty(typing, class).is_some_and(|ty| !ty.is_pointer() && FloatFormat::of(ty.bits()).is_some());
+                return self
+                    .ty(typing, class)
+                    .is_some_and(|ty| !ty.is_pointer() && FloatFormat::of(ty.bits()).is_some());
             }
             Test::Access(index) => {
                 let (ty, size) = (self.accessed_type(typing, index), self.accessed_bits(typing, index));
@@ -249,7 +254,9 @@ impl<'p> Typings<'p> {
                     Slot::Each(each) => Value::List(each.iter().map(|var| vars[var.0].clone()).collect()),
                 };
                 let operands: Vec<_> = variant.pattern[index].slots.iter().map(operand).collect();
-                let evaluate = |this: &mut Evaluator<'_, _>| this.bind_operands(opcode, &operands).and_then(|()| this.eval(conjunct));
+                let evaluate = |this: &mut Evaluator<'_, _>| {
+                    this.bind_operands(opcode, &operands).and_then(|()| this.eval(conjunct))
+                };
                 self.evaluator.in_frame(&opcode.frame, &[], evaluate)
             }
             Test::Guard(ref bindings, condition) => self.evaluator.in_frame(&variant.frame, &vars, |this| {

@@ -139,7 +139,9 @@ impl Evaluator<'_, Open> {
             (Sort::Reg, _, Some(ty)) => Value::Reg(self.graph.add(ty, Def::Input)),
             _ => {
                 let name = name.split('[').next().unwrap_or_default();
-                return Err(Stop::Unknown(format!("nothing says how large the `{sort}` that `{name}` gives is").into()));
+                return Err(Stop::Unknown(
+                    format!("nothing says how large the `{sort}` that `{name}` gives is").into(),
+                ));
             }
         })
     }

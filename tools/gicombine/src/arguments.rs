@@ -7,6 +7,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::check::Check;
 use crate::commands::list::List;
+use crate::commands::prove::Prove;
 use crate::commands::run::Run;
 
 const SWITCH_HELP: &str = "\
@@ -31,6 +32,7 @@ pub struct Arguments {
 pub enum Command {
     Check(Check),
     List(List),
+    Prove(Prove),
 }
 
 /// One `-<pass>-disable-rule` or `-<pass>-only-enable-rule`.

@@ -31,6 +31,10 @@ pub fn main(targets: &[&'static Target]) -> ExitCode {
     let result = match Arguments::read(std::env::args_os().skip(1)) {
         Ok(Arguments { command: Some(Command::Check(check)), .. }) => check.run(targets),
         Ok(Arguments { command: Some(Command::List(list)), .. }) => list.run(targets),
+        Ok(Arguments { command: Some(Command::Prove(prove)), .. }) => match prove.run(targets) {
+            Ok(code) => return code,
+            Err(error) => Err(error),
+        },
         Ok(Arguments { command: None, run }) => run.run(targets),
         Err(error) => {
             _ = error.print();

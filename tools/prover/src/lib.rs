@@ -2,4 +2,7 @@
 
 pub mod proof;
 mod sample;
+mod shipped;
 pub mod solver;
+
+pub use shipped::program_of;

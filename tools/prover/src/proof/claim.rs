@@ -130,7 +130,19 @@ impl Claim {
         let is_foreign = |term: &&Term| choices.iter().all(|choice| choice.variable != **term);
         let foreign_choices = evaluator.world.choices.iter().filter(is_foreign).copied().collect();
         let (fires, facts) = (evaluator.terms.not(evaluator.fails), evaluator.terms.all(facts));
-        Ok(Self { fires, facts, source_traps, faults, outputs, choices, foreign_choices, uses, replacements, instance, first_built })
+        Ok(Self {
+            fires,
+            facts,
+            source_traps,
+            faults,
+            outputs,
+            choices,
+            foreign_choices,
+            uses,
+            replacements,
+            instance,
+            first_built,
+        })
     }
 }
 

@@ -2,7 +2,8 @@
 
 use combine_dsl::Program;
 use combine_dsl::program::{
-    Action, Build, Expr, FlagSource, FunctionId, Matched, OpcodeId, OperandKind, Operator, Slot, Sort, Var, VarId, Variant,
+    Action, Build, Expr, FlagSource, FunctionId, Matched, OpcodeId, OperandKind, Operator, Slot, Sort, Var, VarId,
+    Variant,
 };
 
 /// The rule that exchanges the operands, if the opcode commutes and has a meaning.
@@ -26,7 +27,11 @@ pub fn exchange(program: &Program, id: OpcodeId) -> Option<Variant> {
         memory: None,
     };
     let result = |index: usize| {
-        let value = if opcode.results == 1 { Expr::Var(built) } else { Expr::Op(Operator::Field(index), vec![Expr::Var(built)]) };
+        let value = if opcode.results == 1 {
+            Expr::Var(built)
+        } else {
+            Expr::Op(Operator::Field(index), vec![Expr::Var(built)])
+        };
         (opcode.operands[index].var, value)
     };
     let slots = opcode.operands.iter().map(|operand| Slot::Whole(operand.var)).collect();

@@ -37,10 +37,18 @@ pub fn register_names(variant: &combine_dsl::program::Variant, vars: &[Value]) -
 }
 
 /// The types, the inputs, each value before and after, and the MIR.
-pub fn explain(evaluator: &Evaluator<'_, Open>, typings: &Typings<'_>, typing: &Typing, claim: &Claim, model: &Model) -> String {
+pub fn explain(
+    evaluator: &Evaluator<'_, Open>,
+    typings: &Typings<'_>,
+    typing: &Typing,
+    claim: &Claim,
+    model: &Model,
+) -> String {
     let Evaluator { program, graph, terms, world, .. } = evaluator;
-    let shows_floats = graph.insts.iter().any(|inst| program[inst.opcode].operands.iter().any(|operand| operand.is_float));
-    let mut writer = Writer { evaluator, model, names: register_names(typings.variant, &claim.instance.vars), shows_floats };
+    let shows_floats =
+        graph.insts.iter().any(|inst| program[inst.opcode].operands.iter().any(|operand| operand.is_float));
+    let mut writer =
+        Writer { evaluator, model, names: register_names(typings.variant, &claim.instance.vars), shows_floats };
     let mut value = |term| model.value(terms, term);
     let mut listing = Listing::new(program, graph, &mut value);
     listing.names = std::mem::take(&mut writer.names);
@@ -80,7 +88,12 @@ pub fn explain(evaluator: &Evaluator<'_, Open>, typings: &Typings<'_>, typing: &
             Place::Operand => ("what the root acts on".into(), source.len()),
         };
         let seen: Vec<_> = target.chunks(lanes).map(|lanes| writer.lanes(lanes)).collect();
-        _ = writeln!(text, "{name} was {}, and is now {}", writer.lanes(&source[..lanes]), seen.join(" at one use and "));
+        _ = writeln!(
+            text,
+            "{name} was {}, and is now {}",
+            writer.lanes(&source[..lanes]),
+            seen.join(" at one use and ")
+        );
     }
     if !claim.choices.is_empty() {
         text += "no other pick of undefined values makes the old code do that";
@@ -97,17 +110,21 @@ impl Writer<'_> {
             let (&reg, _) = self.names.iter().find(|(_, known)| *known == name)?;
             let (uses, def) = (claim.uses.get(reg)?, &self.evaluator.graph.regs[reg].1);
             let own = uses.iter().find(|(by, _)| *by == side).filter(|_| *def != Def::Input);
-            let mut values: Vec<_> = own.map_or(&uses[..], std::slice::from_ref).iter().map(|(_, lanes)| self.lanes(lanes)).collect();
+            let mut values: Vec<_> =
+                own.map_or(&uses[..], std::slice::from_ref).iter().map(|(_, lanes)| self.lanes(lanes)).collect();
             values.dedup();
             let undefined = if values.len() > 1 { "undef, seen as " } else { "" };
-            (!values.is_empty() && !matches!(def, Def::Constant { .. })).then(|| format!("{undefined}{}", values.join(" and ")))
+            (!values.is_empty() && !matches!(def, Def::Constant { .. }))
+                .then(|| format!("{undefined}{}", values.join(" and ")))
         });
         let results: Vec<_> = results.collect();
         if results.is_empty() { line.to_owned() } else { format!("{line:<56} ; {}", results.join(", ")) }
     }
 
     fn lanes(&self, lanes: &[Lane]) -> String {
-        let lane = |lane: &Lane| if self.model.holds(&self.evaluator.terms, lane.poison) { "poison".into() } else { self.number(lane.value) };
+        let lane = |lane: &Lane| {
+            if self.model.holds(&self.evaluator.terms, lane.poison) { "poison".into() } else { self.number(lane.value) }
+        };
         let all = lanes.iter().map(lane).collect::<Vec<_>>().join(", ");
         if lanes.len() == 1 { all } else { format!("<{all}>") }
     }
@@ -116,7 +133,9 @@ impl Writer<'_> {
         let bits: Bits = self.model.value(&self.evaluator.terms, term);
         match FloatFormat::of(bits.width()).and_then(|_| float::convert(bits, 64)).filter(|_| self.shows_floats) {
             Some(double) => format!("{:#x} ({:?})", bits.low(), f64::from_bits(double.low() as u64)),
-            None if bits.is_negative() && bits.width() > 1 => format!("{:#x} ({})", bits.to_big(), bits.to_signed_big()),
+            None if bits.is_negative() && bits.width() > 1 => {
+                format!("{:#x} ({})", bits.to_big(), bits.to_signed_big())
+            }
             None => bits.to_big().to_string(),
         }
     }
@@ -126,7 +145,9 @@ impl Writer<'_> {
             Value::Bits(term) if term.width() == 1 => self.model.holds(&self.evaluator.terms, *term).to_string(),
             Value::Bits(term) => self.number(*term),
             Value::Int(Int::Known(value)) => value.to_string(),
-            Value::Int(Int::Open(term, ..)) => self.model.value(&self.evaluator.terms, *term).to_signed_big().to_string(),
+            Value::Int(Int::Open(term, ..)) => {
+                self.model.value(&self.evaluator.terms, *term).to_signed_big().to_string()
+            }
             Value::Type(ty) => ty.to_string(),
             Value::Text(text) => format!("{text:?}"),
             Value::Reg(reg) => self.names.get(&reg.id).map_or("another register".into(), |name| format!("%{name}")),

@@ -46,14 +46,16 @@ impl<'a, 'c> Decider<'a, 'c> {
         let mut pieces = vec![(faults, None)];
         pieces.extend(claim.outputs.iter().map(|output| (output.differs(terms), Some(output.target.value))));
         let choices_in = |terms: &Terms, term| {
-            let used = FxHashSet::from_iter(if claim.choices.is_empty() { Vec::new() } else { terms.variables([term]) });
+            let used =
+                FxHashSet::from_iter(if claim.choices.is_empty() { Vec::new() } else { terms.variables([term]) });
             claim.choices.iter().filter(|choice| used.contains(&choice.variable)).collect::<Vec<_>>()
         };
         let mut parts: Vec<Part<'_>> = Vec::new();
         for (is_wrong, target) in pieces.into_iter().filter(|(is_wrong, _)| !is_wrong.is_zero()) {
             let mut part = Part { is_wrong, choices: choices_in(terms, is_wrong), targets: Vec::from_iter(target) };
             let own: Vec<_> = part.choices.iter().map(|choice| choice.variable).collect();
-            for other in parts.extract_if(.., |other| other.choices.iter().any(|choice| own.contains(&choice.variable))) {
+            for other in parts.extract_if(.., |other| other.choices.iter().any(|choice| own.contains(&choice.variable)))
+            {
                 part.is_wrong = terms.or(part.is_wrong, other.is_wrong);
                 part.targets.extend(other.targets);
                 part.choices.extend(other.choices);
@@ -114,7 +116,8 @@ impl<'a, 'c> Decider<'a, 'c> {
                 };
                 Term::number(index as i128, width)
             } else {
-                let mut alike = self.claim.foreign_choices.iter().filter(|other| other.width() == width && seen.contains(other));
+                let mut alike =
+                    self.claim.foreign_choices.iter().filter(|other| other.width() == width && seen.contains(other));
                 let target = targets.first().filter(|target| target.width() >= width);
                 let mut top = || target.map(|target| self.terms.extract(*target, target.width() - width, width));
                 match style {
@@ -203,7 +206,8 @@ impl<'a, 'c> Decider<'a, 'c> {
     fn learn(&mut self, part: usize, model: &Model) -> anyhow::Result<Option<Term>> {
         let Part { is_wrong, choices, targets } = &self.parts[part];
         let (is_wrong, mut values, mut free) = (*is_wrong, FxHashMap::default(), Vec::new());
-        let is_given = |variable: &Term| variable.width() > 1 && choices.iter().all(|choice| choice.variable != *variable);
+        let is_given =
+            |variable: &Term| variable.width() > 1 && choices.iter().all(|choice| choice.variable != *variable);
         let given: Vec<_> = self.terms.variables([is_wrong]).into_iter().filter(is_given).take(12).collect();
         for (number, Choice { variable, options }) in choices.iter().enumerate() {
             if !options.is_empty() {
@@ -222,7 +226,9 @@ impl<'a, 'c> Decider<'a, 'c> {
         let general = self.terms.substitute(is_wrong, &values);
         let particular = self.fix(general, model, &free);
         let is_right = self.terms.not(particular);
-        let Outcome::Satisfied(chosen) = self.solver.check(self.terms, is_right, &[], Effort::QUICK)? else { return Ok(None) };
+        let Outcome::Satisfied(chosen) = self.solver.check(self.terms, is_right, &[], Effort::QUICK)? else {
+            return Ok(None);
+        };
         let chosen = free.into_iter().map(|variable| (variable, Term::Known(chosen.get(variable))));
         Ok(Some(self.terms.substitute(general, &chosen.collect())))
     }
@@ -260,8 +266,15 @@ impl<'a, 'c> Decider<'a, 'c> {
             for &variable in &circuit.variables {
                 if rng.usize(..odds) == 0 {
                     // Poison, and the flags that make it, hide wrong values, so they are kept rare.
-                    let is_rare = self.terms.name(variable).is_some_and(|name| name.starts_with("poison") || name.starts_with("flag"));
-                    let value = if is_rare { Bits::new((rng.u8(..6) == 0).into(), 1) } else { interesting(&mut rng, variable.width()) };
+                    let is_rare = self
+                        .terms
+                        .name(variable)
+                        .is_some_and(|name| name.starts_with("poison") || name.starts_with("flag"));
+                    let value = if is_rare {
+                        Bits::new((rng.u8(..6) == 0).into(), 1)
+                    } else {
+                        interesting(&mut rng, variable.width())
+                    };
                     next.0.insert(variable, value);
                 }
             }
@@ -302,7 +315,12 @@ fn candidates(terms: &mut Terms, width: u32, targets: &[Term], given: &[Term]) -
     for &target in targets.iter().take(2) {
         found.extend([terms.not(target), terms.negate(target), terms.binary(Op::Xor, target, Term::Known(!largest))]);
         for &other in &given {
-            let pairs = [(Op::Sub, target, other), (Op::Sub, other, target), (Op::Add, target, other), (Op::Xor, target, other)];
+            let pairs = [
+                (Op::Sub, target, other),
+                (Op::Sub, other, target),
+                (Op::Add, target, other),
+                (Op::Xor, target, other),
+            ];
             found.extend(pairs.map(|(op, a, b)| terms.binary(op, a, b)));
         }
     }

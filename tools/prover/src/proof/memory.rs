@@ -20,7 +20,8 @@ impl Reader<'_, '_> {
     /// An access, and the type of what it finds or leaves in memory.
     fn shape(&self, inst: usize) -> Answer<(Access, Ty)> {
         let instruction = &self.evaluator.graph.insts[inst];
-        let (access, (value, _)) = instruction.access.clone().zip(self.opcode(inst).accessed()).ok_or(Stop::NoAnswer)?;
+        let (access, (value, _)) =
+            instruction.access.clone().zip(self.opcode(inst).accessed()).ok_or(Stop::NoAnswer)?;
         let ty = instruction.operands[value].reg().ty;
         let stored = ty.with_bits(access.size / ty.lanes());
         Ok((access, stored))
@@ -47,7 +48,8 @@ impl Reader<'_, '_> {
         }
         let (_, piece) = self.piece(access.origin)?;
         let is_bytes = piece.bits() == 8 && stored.bits() % 8 == 0;
-        let is_inside = access.offset >= 0 && access.offset <= (i128::from(piece.size()) - i128::from(access.size)).div_euclid(8);
+        let is_inside =
+            access.offset >= 0 && access.offset <= (i128::from(piece.size()) - i128::from(access.size)).div_euclid(8);
         if !is_inside || !is_bytes && stored != piece {
             self.fault(true.into(), "accesses memory that the matched code does not");
             return Ok(None);
@@ -101,7 +103,8 @@ impl Reader<'_, '_> {
             let low = self.evaluator.terms.resize(lane.value, false, place.len() as u32 * width);
             let ordered = self.in_byte_order(low, place.len())?;
             for (cell, index) in cells[place].iter_mut().zip(0..) {
-                *cell = Lane { value: self.evaluator.terms.extract(ordered, index * width, width), poison: lane.poison };
+                *cell =
+                    Lane { value: self.evaluator.terms.extract(ordered, index * width, width), poison: lane.poison };
             }
         }
         Ok(())
@@ -117,7 +120,9 @@ impl Reader<'_, '_> {
     /// What the root's effect and the new ones must agree on.
     pub fn compare_effects(&mut self, new: &[Effect]) -> Answer<Vec<Output>> {
         let opcode = self.opcode(self.root);
-        let unknown = || Stop::Unknown(format!("the effects of `{}` and of what replaces it have no meaning", opcode.name).into());
+        let unknown = || {
+            Stop::Unknown(format!("the effects of `{}` and of what replaces it have no meaning", opcode.name).into())
+        };
         if opcode.results > 0 {
             let may_go = opcode.effects.iter().all(|effect| {
                 matches!(effect, combine_dsl::program::Effect::Reads | combine_dsl::program::Effect::Unique)
@@ -134,7 +139,9 @@ impl Reader<'_, '_> {
             new.iter().try_for_each(|store| self.store(store, &mut target))?;
             return Ok(Output::pairs(Place::Memory, &source, &target, true.into()));
         }
-        let (Some(before), [new]) = (self.branch(&old)?, new) else { return self.compare_operands(&old, new).ok_or_else(unknown) };
+        let (Some(before), [new]) = (self.branch(&old)?, new) else {
+            return self.compare_operands(&old, new).ok_or_else(unknown);
+        };
         let after = self.branch(new)?.ok_or_else(unknown)?;
         self.trap(self.root, before.0.poison);
         let is_same = self.evaluator.equal(&before.1, &after.1);
@@ -183,7 +190,8 @@ impl Reader<'_, '_> {
             let access = self.evaluator.graph.insts[inst].access.as_ref();
             match access.and_then(|access| Some((*self.addresses.get(&access.origin)?, access.offset))) {
                 Some((old, offset)) if old.width() == target.value.width() => {
-                    let source = Lane::plain(self.evaluator.terms.binary(Op::Add, old, Term::number(offset, old.width())));
+                    let source =
+                        Lane::plain(self.evaluator.terms.binary(Op::Add, old, Term::number(offset, old.width())));
                     outputs.push(Output { place: Place::Address, source, target, matters });
                 }
                 _ => self.fault(matters, "accesses another address space"),

@@ -130,7 +130,9 @@ impl Prover {
         for (index, subject) in subjects.iter().enumerate() {
             match &subject.proof {
                 None => done(index, Report::exempt(subject, Verdict::Native))?,
-                Some(Proof::Unproved(reason)) => done(index, Report::exempt(subject, Verdict::Unproved(reason.clone())))?,
+                Some(Proof::Unproved(reason)) => {
+                    done(index, Report::exempt(subject, Verdict::Unproved(reason.clone())))?
+                }
                 Some(proof) => jobs.extend((0..subject.variants.len()).map(|variant| (index, variant, proof))),
             }
         }
@@ -140,7 +142,8 @@ impl Prover {
             while let Some(&(index, variant, proof)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let start = Instant::now();
                 let verdict = variant::prove(program, &subjects[index].variants[variant], proof, &mut solver);
-                let verdict = verdict.map_err(|error| error.context(format!("while proving `{}`", subjects[index].name)))?;
+                let verdict =
+                    verdict.map_err(|error| error.context(format!("while proving `{}`", subjects[index].name)))?;
                 sender.send(Ok((index, variant, verdict, start.elapsed())))?;
             }
             anyhow::Ok(())

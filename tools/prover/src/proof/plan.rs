@@ -93,7 +93,8 @@ impl<'t, 'p> Plan<'t, 'p> {
         let (mut by_likeness, mut shuffled) = (by_size.clone(), by_size.clone());
         by_likeness.sort_by_cached_key(|&index| {
             let types = (0..pool[index].len()).filter_map(|dimension| typings.ty(&pool[index], dimension));
-            let (widths, pointers): (Vec<_>, Vec<_>) = types.map(|ty| ((2 * ty.bits() - 1).ilog2(), ty.is_pointer())).unzip();
+            let (widths, pointers): (Vec<_>, Vec<_>) =
+                types.map(|ty| ((2 * ty.bits() - 1).ilog2(), ty.is_pointer())).unzip();
             let spread = widths.iter().flat_map(|a| widths.iter().map(|b| a.abs_diff(*b))).sum::<u32>();
             (spread, pointers.contains(&true) && pointers.contains(&false))
         });
@@ -104,14 +105,26 @@ impl<'t, 'p> Plan<'t, 'p> {
             (Stage::RareTypes, &by_likeness),
             (Stage::Rest, &shuffled),
         ];
-        let queue: Vec<_> = stages.iter().flat_map(|(stage, order)| order.iter().map(|index| (*stage, *index))).collect();
+        let queue: Vec<_> =
+            stages.iter().flat_map(|(stage, order)| order.iter().map(|index| (*stage, *index))).collect();
         let (tried, covered, misses) = Default::default();
-        Self { typings, pool, common, queue: queue.into_iter(), tried, covered, misses, sought: Vec::new(), has_fired: false }
+        Self {
+            typings,
+            pool,
+            common,
+            queue: queue.into_iter(),
+            tried,
+            covered,
+            misses,
+            sought: Vec::new(),
+            has_fired: false,
+        }
     }
 
     fn features(&self, typing: &Typing) -> Vec<Feature> {
         let mut features: Vec<_> = typing.iter().enumerate().map(|(at, option)| Feature::Option(at, *option)).collect();
-        let types: Vec<_> = (0..typing.len()).filter_map(|at| Some((at, self.typings.ty(typing, at)?))).take(6).collect();
+        let types: Vec<_> =
+            (0..typing.len()).filter_map(|at| Some((at, self.typings.ty(typing, at)?))).take(6).collect();
         for (index, &(first, a)) in types.iter().enumerate() {
             for &(second, b) in &types[..index] {
                 let (least, most) = (a.bits().min(b.bits()), a.bits().max(b.bits()));
@@ -129,13 +142,16 @@ impl<'t, 'p> Plan<'t, 'p> {
             }
             (Stage::RareTypes, Feature::Option(at, _)) => {
                 let is_scalar = |option: &u8| !self.typings.types[usize::from(*option)].is_vector();
-                let taken = (0..self.common as u8).filter(|option| self.covered.contains(&Feature::Option(at, *option)));
+                let taken =
+                    (0..self.common as u8).filter(|option| self.covered.contains(&Feature::Option(at, *option)));
                 taken.filter(is_scalar).count() < 2
             }
             (Stage::Relations, Feature::Widths(..) | Feature::Shapes(..)) => true,
             _ => false,
         };
-        is_wanted && !self.covered.contains(&feature) && self.misses.get(&feature).is_none_or(|misses| *misses < MAX_MISSES)
+        is_wanted
+            && !self.covered.contains(&feature)
+            && self.misses.get(&feature).is_none_or(|misses| *misses < MAX_MISSES)
     }
 
     /// The index in the pool of the next typing to prove.

@@ -302,7 +302,10 @@ impl<'e, 'p> Reader<'e, 'p> {
                 match declared.kind {
                     OperandKind::Register => {
                         for lane in item.reg().lanes.iter().flat_map(|lanes| lanes.iter()) {
-                            args.extend([lane.poison, terms.ite(lane.poison, Term::number(0, lane.value.width()), lane.value)]);
+                            args.extend([
+                                lane.poison,
+                                terms.ite(lane.poison, Term::number(0, lane.value.width()), lane.value),
+                            ]);
                         }
                     }
                     OperandKind::Constant | OperandKind::Float => args.push(item.bits()),
@@ -314,7 +317,10 @@ impl<'e, 'p> Reader<'e, 'p> {
         let types: Vec<_> = operands.iter().flat_map(Value::regs).map(|reg| reg.ty).collect();
         let lane = |lane| {
             let name = format!("{} {types:?} {index} {lane}", opcode.name);
-            Lane { poison: terms.unknown(format!("{name} poison"), &args, 1), value: terms.unknown(name, &args, result.ty.bits()) }
+            Lane {
+                poison: terms.unknown(format!("{name} poison"), &args, 1),
+                value: terms.unknown(name, &args, result.ty.bits()),
+            }
         };
         (0..result.ty.lanes()).map(lane).collect()
     }
@@ -327,11 +333,14 @@ impl<'e, 'p> Reader<'e, 'p> {
         }
         let may_contract = inst.flag(Flags::CONTRACT);
         let fuse_lane = |(index, lane): (usize, &mut Lane)| {
-            let floats: Vec<_> = operands[1..].iter().filter_map(|operand| Some(operand.reg().lanes.as_ref()?[index].value)).collect();
+            let floats: Vec<_> =
+                operands[1..].iter().filter_map(|operand| Some(operand.reg().lanes.as_ref()?[index].value)).collect();
             let (terms, width) = (&mut self.evaluator.terms, lane.value.width());
             match name {
                 "G_FMUL" => return Some((floats[0], floats[1], may_contract)),
-                "G_FNEG" => return self.products.get(&floats[0]).map(|&(a, b, may)| (terms.flip_sign(a, true.into()), b, may)),
+                "G_FNEG" => {
+                    return self.products.get(&floats[0]).map(|&(a, b, may)| (terms.flip_sign(a, true.into()), b, may));
+                }
                 "G_FPEXT" => {
                     let mut extend = |float| terms.make(Op::Float(FloatOp::Convert), &[float], width);
                     return self.products.get(&floats[0]).map(|&(a, b, may)| (extend(a), extend(b), may));
@@ -343,7 +352,8 @@ impl<'e, 'p> Reader<'e, 'p> {
                 let Some(&(a, b, may)) = self.products.get(&floats[side]) else { continue };
                 let a = terms.flip_sign(a, (name == "G_FSUB" && side == 1).into());
                 let addend = terms.flip_sign(floats[1 - side], (name == "G_FSUB" && side == 0).into());
-                let (fused, may) = (terms.make(Op::Float(FloatOp::Fma), &[a, b, addend], width), terms.and(may, may_contract));
+                let (fused, may) =
+                    (terms.make(Op::Float(FloatOp::Fma), &[a, b, addend], width), terms.and(may, may_contract));
                 options.push(terms.ite(may, fused, lane.value));
             }
             lane.value = self.choose(options);

@@ -41,7 +41,12 @@ impl Report {
         for (variant, verdict, _) in findings {
             let variant = &subject.variants[variant];
             let Verdict::Proved(evidence) = verdict else {
-                return Self { time, span: variant.span, label: variant.label.clone(), ..Self::exempt(subject, verdict) };
+                return Self {
+                    time,
+                    span: variant.span,
+                    label: variant.label.clone(),
+                    ..Self::exempt(subject, verdict)
+                };
             };
             let label = if variant.label.is_empty() { String::new() } else { format!("{}; ", variant.label) };
             all.typings.extend(evidence.typings.iter().map(|typing| format!("{label}{typing}")));
@@ -62,11 +67,15 @@ impl Report {
     pub fn render(&self, sources: &Sources) -> String {
         let name = &self.name;
         let (what, details) = match &self.verdict {
-            Verdict::Proved(evidence) => return format!("proved    {name} in {:.2} s: {evidence}", self.time.as_secs_f64()),
+            Verdict::Proved(evidence) => {
+                return format!("proved    {name} in {:.2} s: {evidence}", self.time.as_secs_f64());
+            }
             Verdict::Unproved(reason) => return format!("unproved  {name}: {reason}"),
             Verdict::Native => return format!("native    {name}"),
             Verdict::Refuted(counterexample) => ("is refuted", counterexample.as_str()),
-            Verdict::NeverFires => ("can never fire", "at each type that was tried, a guard is false or what it builds is ill-formed"),
+            Verdict::NeverFires => {
+                ("can never fire", "at each type that was tried, a guard is false or what it builds is ill-formed")
+            }
             Verdict::Undecided(reason) => ("is undecided", reason.as_str()),
         };
         let label = if self.label.is_empty() { String::new() } else { format!(" for {}", self.label) };
@@ -136,7 +145,9 @@ impl fmt::Display for Summary {
         if *commuting > 0 {
             write!(out, "; {commuting} opcodes proved to commute")?;
         }
-        for (what, names) in [("wrong", wrong), ("undecided", undecided)].into_iter().filter(|(_, names)| !names.is_empty()) {
+        for (what, names) in
+            [("wrong", wrong), ("undecided", undecided)].into_iter().filter(|(_, names)| !names.is_empty())
+        {
             write!(out, "\n{} {what}: {}", names.len(), names.join(", "))?;
         }
         Ok(())

@@ -88,7 +88,9 @@ fn outline(terms: &mut Terms, node: &Node) -> Term {
             let factors = sorted(terms, args[0], args[1]);
             return terms.unknown(name, &factors, width);
         }
-        (Op::Float(op), Some(format)) if !matches!(op, FloatOp::FromInteger { .. } | FloatOp::ToInteger { .. }) => (op, format),
+        (Op::Float(op), Some(format)) if !matches!(op, FloatOp::FromInteger { .. } | FloatOp::ToInteger { .. }) => {
+            (op, format)
+        }
         _ => return terms.unknown(name, args, width),
     };
     let (signs, magnitudes): (Vec<_>, Vec<_>) = args.iter().map(|arg| terms.sign_and_magnitude(*arg)).unzip();

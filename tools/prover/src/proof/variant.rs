@@ -43,7 +43,13 @@ pub struct Cases<'t, 'p> {
 
 impl<'t, 'p> Cases<'t, 'p> {
     pub fn new(program: &'p Program, typings: &'t Typings<'p>, typing: &'t Typing) -> Self {
-        Self { evaluator: Evaluator::new(program, Open::default()), typings, typing, pending: vec![Vec::new()], count: 0 }
+        Self {
+            evaluator: Evaluator::new(program, Open::default()),
+            typings,
+            typing,
+            pending: vec![Vec::new()],
+            count: 0,
+        }
     }
 
     /// The next case in which the rule may fire, or why it cannot be stated.
@@ -56,7 +62,9 @@ impl<'t, 'p> Cases<'t, 'p> {
             let is_this_case = evaluator.terms.take_pins();
             self.count += 1;
             match claim {
-                Ok(claim) => return Ok(Some(Ok(Claim { fires: evaluator.terms.and(claim.fires, is_this_case), ..claim }))),
+                Ok(claim) => {
+                    return Ok(Some(Ok(Claim { fires: evaluator.terms.and(claim.fires, is_this_case), ..claim })));
+                }
                 Err(Stop::NoAnswer) => {}
                 Err(Stop::Unknown(reason)) => return Ok(Some(Err(reason.to_string()))),
                 Err(Stop::Split(term)) => {
@@ -66,7 +74,9 @@ impl<'t, 'p> Cases<'t, 'p> {
                         _ => solver.values(&mut evaluator.terms, premise, term, MAX_CASES)?,
                     };
                     let Some(values) = values.filter(|_| self.count < MAX_SPLITS) else {
-                        return Ok(Some(Err("a type, a length or an access depends on a value that has too many cases".into())));
+                        return Ok(Some(Err(
+                            "a type, a length or an access depends on a value that has too many cases".into(),
+                        )));
                     };
                     self.pending.extend(values.into_iter().rev().map(|value| [&pins[..], &[(term, value)]].concat()));
                 }
@@ -93,7 +103,7 @@ pub fn prove(program: &Program, variant: &Variant, proof: &Proof, solver: &mut S
     let mut limit = if let Proof::UpTo(bits) = proof { *bits } else { u32::MAX };
     let (mut evidence, mut doubt) = (Evidence::default(), None);
     while let Some(index) = plan.next() {
-        let typing = &plan.pool[index];
+        let typing = &plan.pool[index].clone();
         let (width, types) = (widest(&typings, typing), typings.registers(typing).map(|(_, ty, _)| ty));
         match prover.at(typing, width <= limit)? {
             Finding::Idle(took_solver) => {
@@ -149,7 +159,9 @@ impl Prover<'_, '_, '_> {
             let witness = match decider.witness()? {
                 Outcome::Impossible => continue,
                 Outcome::Satisfied(model) => model,
-                Outcome::Unknown if must_prove => return Ok(Finding::Undecided("the solver cannot tell whether it fires".into())),
+                Outcome::Unknown if must_prove => {
+                    return Ok(Finding::Undecided("the solver cannot tell whether it fires".into()));
+                }
                 Outcome::Unknown => continue,
             };
             has_fired = true;
@@ -165,7 +177,9 @@ impl Prover<'_, '_, '_> {
                     }
                     Ok(count) => {
                         let advice = "if that is for its width, add `prove up to N bits`";
-                        return Ok(Finding::Undecided(format!("the solver gave up, though it is right on {count} inputs; {advice}")));
+                        return Ok(Finding::Undecided(format!(
+                            "the solver gave up, though it is right on {count} inputs; {advice}"
+                        )));
                     }
                 },
             };
@@ -173,7 +187,8 @@ impl Prover<'_, '_, '_> {
                 return Ok(self.refuted(&cases.evaluator, &claim, typing, &model));
             }
             let externs = cases.evaluator.world.calls.iter().map(|call| &self.program[call.function]);
-            self.trusted.extend(externs.filter(|function| has_contract(function)).map(|function| function.name.clone()));
+            self.trusted
+                .extend(externs.filter(|function| has_contract(function)).map(|function| function.name.clone()));
         }
         Ok(match has_fired {
             false => Finding::Idle(took_solver || cases.count > 1),
@@ -185,7 +200,9 @@ impl Prover<'_, '_, '_> {
     fn refuted(&self, evaluator: &Evaluator<'_, Open>, claim: &Claim, typing: &Typing, model: &Model) -> Finding {
         let terms = &evaluator.terms;
         let lanes = claim.outputs.iter().flat_map(|output| [output.source.value, output.target.value]);
-        let is_unknown = |term: &Term| terms.node(*term).is_some_and(|node| matches!(node.op, Op::Unknown(_)) && !node.args.is_empty());
+        let is_unknown = |term: &Term| {
+            terms.node(*term).is_some_and(|node| matches!(node.op, Op::Unknown(_)) && !node.args.is_empty())
+        };
         match terms.cone(lanes).into_iter().find(is_unknown).and_then(|term| terms.name(term)?.split(' ').next()) {
             Some(opcode) => Finding::Undecided(format!("it depends on what `{opcode}` computes, which has no meaning")),
             None => Finding::Refuted(explain(evaluator, self.typings, typing, claim, model)),

@@ -1,0 +1,20 @@
+//! The rules that are built into a target, checked again from their text.
+
+use combine_dsl::{Diagnostics, Libraries, Library, LibraryFiles, Program};
+use combiner_runtime::target::Target;
+
+/// The target's rules. Opcodes have the numbers that the target's generated code gives them.
+///
+/// # Errors
+/// Only if this checker is not the one that the target was built with.
+pub fn program_of(target: &Target) -> Result<Program, Diagnostics> {
+    let shipped = target.rules.libraries;
+    let library = |shipped: &combiner_runtime::pass::Library| Library {
+        name: shipped.name.to_owned(),
+        files: LibraryFiles::Embedded(shipped.files),
+    };
+    // A library includes those that it depends on, in the order that numbers its opcodes.
+    let own = shipped.iter().find(|library| library.name == target.name).or(shipped.last());
+    let root = own.map(|own| format!("include \"{}/{}\";", own.name, own.files[0].0));
+    combine_dsl::compile_text(&Libraries(shipped.iter().map(library).collect()), target.name, &root.unwrap_or_default())
+}
