@@ -2,7 +2,7 @@
 
 use super::Subtarget;
 use crate::Ty;
-use crate::ir::{Class, Function, Operand};
+use crate::ir::{Attributes, Class, Function, Operand};
 use crate::opcode::Opcode;
 
 /// A target's answers to the questions that generic rules ask. None of them may change what a rule means.
@@ -48,6 +48,11 @@ pub trait Hooks: Sync {
     /// Whether an access of type `accessed` is allowed and fast at an alignment of `align` bytes.
     fn is_fast_access(&self, subtarget: &Subtarget, accessed: Ty, align: u64, address_space: u32) -> bool;
 
+    /// How a copy or a fill of `size` bytes may become loads and stores, or `None` if it is left to the legalizer.
+    fn inline_limits(&self, _: &Subtarget, _: &Attributes, _opcode: Opcode, _size: u32) -> Option<InlineLimits> {
+        None
+    }
+
     /// Whether instruction selection takes, as it stands, an instruction whose legality is `Custom`.
     fn selects_custom(&self, subtarget: &Subtarget, opcode: Opcode, operands: &[Operand], function: &Function) -> bool;
 
@@ -66,4 +71,15 @@ pub struct SignBits {
     pub at_least: u32,
     /// It is one of the operands, so it has as many as the operand with the fewest.
     pub picks_an_operand: bool,
+}
+
+/// How a copy or a fill of a known size becomes loads and stores.
+#[derive(Clone, Copy, Debug)]
+pub struct InlineLimits {
+    /// The most stores that still beat a call.
+    pub stores: usize,
+    /// The size of the widest access, a power of two.
+    pub widest_bytes: u32,
+    /// How many loads go together in front of their stores, so that the target can pair them.
+    pub batch: usize,
 }

@@ -8,7 +8,7 @@ mod table;
 mod triple;
 
 pub use features::Features;
-pub use hooks::{Hooks, SignBits};
+pub use hooks::{Hooks, InlineLimits, SignBits};
 pub use legality::{Action, MemoryQuery, Query};
 pub use subtarget::Subtarget;
 pub use table::{Table, Tables};

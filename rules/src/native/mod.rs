@@ -3,11 +3,13 @@
 mod branches;
 mod duplicates;
 mod loads;
+mod memory_intrinsics;
 mod phis;
 
 pub use branches::*;
 pub use duplicates::*;
 pub use loads::*;
+pub use memory_intrinsics::*;
 pub use phis::*;
 
 /// A rule looks at no more users of one value than this, so that its time does not grow with the function.

@@ -1,8 +1,8 @@
 //! AArch64's answers to the questions that generic rules ask.
 
-use combiner_runtime::ir::{Class, Function, Operand};
+use combiner_runtime::ir::{Attributes, Class, Function, Operand};
 use combiner_runtime::opcode::Opcode;
-use combiner_runtime::target::{Hooks, Subtarget};
+use combiner_runtime::target::{Hooks, InlineLimits, Subtarget};
 use combiner_runtime::{Predicate, Ty, op};
 
 const GPR: Class = Class(1);
@@ -49,6 +49,17 @@ impl Hooks for AArch64 {
         // An alignment of 1 or 2 is how vector code asks for its access to be left whole.
         let is_split = accessed.size() == 128 && align > 2 && accessed != Ty::scalar(64).vector(2);
         !(subtarget.has("strict-align") || is_split && subtarget.has("slow-misaligned-128store"))
+    }
+
+    fn inline_limits(&self, target: &Subtarget, function: &Attributes, opcode: Opcode, size: u32) -> Option<InlineLimits> {
+        // On Apple's systems `-Os` may not cost speed.
+        let saves_size = if target.is_darwin() { function.minimize_size } else { function.optimize_for_size };
+        let stores = if saves_size || target.has("strict-align") { 4 } else { 16 };
+        let is_fill = opcode == op::G_MEMSET;
+        // A short fill does not repay moving its value to a vector register.
+        let has_vectors = if is_fill { size >= 32 && target.has("neon") } else { target.has("fp-armv8") };
+        let widest_bytes = if has_vectors && !function.no_implicit_float { 16 } else { 8 };
+        Some(InlineLimits { stores: if is_fill { 2 * stores } else { stores }, widest_bytes, batch: 2 })
     }
 
     fn selects_custom(&self, _: &Subtarget, opcode: Opcode, operands: &[Operand], function: &Function) -> bool {

@@ -1,6 +1,8 @@
 //! The AArch64 combiners.
 
+mod externs;
 mod hooks;
+mod native;
 
 combiner_runtime::include_rules!();
 

@@ -1,0 +1,7 @@
+//! The Rust side of the `extern fn`s, which are documented where they are declared.
+
+use combiner_runtime::lang::Combiner;
+
+pub fn is_darwin(cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(cx.subtarget().is_darwin())
+}
