@@ -29,6 +29,21 @@ pub trait Hooks: Sync {
         false
     }
 
+    /// Whether a product and a sum are better off as `opcode`, which is `G_FMA` or `G_FMAD`.
+    fn fuses(&self, _: &Subtarget, _: &Attributes, _opcode: Opcode, _: Ty) -> bool {
+        false
+    }
+
+    /// Whether `opcode`, which is `G_FMA` or `G_FMAD`, widens narrow factors at no cost.
+    fn fuses_extension(&self, _: &Subtarget, _: &Attributes, _opcode: Opcode, _narrow: Ty, _wide: Ty) -> bool {
+        false
+    }
+
+    /// How many floating-point divisions by one value it takes for its reciprocal to pay.
+    fn divisions_worth_a_reciprocal(&self) -> usize {
+        2
+    }
+
     /// Whether a true lane of a vector compare is all ones, as opposed to 1.
     fn vector_true_is_all_ones(&self, subtarget: &Subtarget) -> bool;
 

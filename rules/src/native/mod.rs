@@ -5,12 +5,14 @@ mod duplicates;
 mod loads;
 mod memory_intrinsics;
 mod phis;
+mod reciprocals;
 
 pub use branches::*;
 pub use duplicates::*;
 pub use loads::*;
 pub use memory_intrinsics::*;
 pub use phis::*;
+pub use reciprocals::*;
 
 /// A rule looks at no more users of one value than this, so that its time does not grow with the function.
 const MAX_USERS: u32 = 64;

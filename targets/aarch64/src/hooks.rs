@@ -16,6 +16,10 @@ impl Hooks for AArch64 {
         Ty::scalar(64)
     }
 
+    fn divisions_worth_a_reciprocal(&self) -> usize {
+        3
+    }
+
     fn index_type(&self, _: &Subtarget) -> Ty {
         Ty::scalar(64)
     }

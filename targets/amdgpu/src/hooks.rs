@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use combiner_runtime::ir::{Class, Denormals, Function, Operand};
+use combiner_runtime::ir::{Attributes, Class, Denormals, Function, Operand};
 use combiner_runtime::opcode::Opcode;
 use combiner_runtime::target::{Hooks, Subtarget};
 use combiner_runtime::{Ty, op};
@@ -30,6 +30,38 @@ impl Hooks for AmdGpu {
 
     fn prefers_narrow_shifts(&self) -> bool {
         true
+    }
+
+    fn fuses(&self, subtarget: &Subtarget, attributes: &Attributes, opcode: Opcode, ty: Ty) -> bool {
+        // The unfused instructions flush subnormal numbers whatever the mode.
+        let has_unfused = match ty.bits() {
+            16 => {
+                subtarget.has("16-bit-insts")
+                    && !subtarget.has("gfx10-insts")
+                    && attributes.denormals == Denormals::Flushed
+            }
+            32 => subtarget.has("mad-mac-f32-insts") && attributes.denormals_f32 == Denormals::Flushed,
+            _ => false,
+        };
+        match ty.bits() {
+            _ if opcode == op::G_FMAD => has_unfused && ty.is_scalar(),
+            16 => subtarget.has("16-bit-insts") && attributes.denormals != Denormals::Flushed,
+            32 if has_unfused => subtarget.has("fast-fmaf") && subtarget.has("dl-insts"),
+            32 => subtarget.has("fast-fmaf") || subtarget.has("dl-insts"),
+            bits => bits == 64,
+        }
+    }
+
+    fn fuses_extension(
+        &self,
+        subtarget: &Subtarget,
+        attributes: &Attributes,
+        opcode: Opcode,
+        narrow: Ty,
+        wide: Ty,
+    ) -> bool {
+        (narrow.bits(), wide.bits(), attributes.denormals_f32) == (16, 32, Denormals::Flushed)
+            && subtarget.has(if opcode == op::G_FMAD { "mad-mix-insts" } else { "fma-mix-insts" })
     }
 
     fn index_type(&self, _: &Subtarget) -> Ty {
