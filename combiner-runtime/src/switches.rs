@@ -61,6 +61,12 @@ impl Switches {
         rules.filter(|&(rule, enabled)| rule.is_required && !enabled).map(|(rule, _)| rule)
     }
 
+    /// These switches, with every rule off that is not required.
+    pub(crate) fn required_only(&self) -> Self {
+        let rules = self.pass.rules.iter().zip(&self.enabled);
+        Self { pass: self.pass, enabled: rules.map(|(rule, enabled)| rule.is_required && *enabled).collect() }
+    }
+
     fn apply(&mut self, list: &str, enable: bool, rules: &RuleSet) -> Result<(), UnknownRule> {
         for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
             let (item, enable) = item.strip_prefix('!').map_or((item, enable), |item| (item, !enable));

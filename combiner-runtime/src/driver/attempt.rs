@@ -47,7 +47,7 @@ impl<const WORDS: usize> Found<WORDS> {
                     cx.fired(attempt.rule as usize);
                     return true;
                 }
-                cx.discard_drafts();
+                cx.discard_drafts(attempt.rule as usize);
             }
         }
         false

@@ -1,5 +1,6 @@
 //! Turns drafts into edits of the function, all of them or none.
 
+use super::Refusal;
 use super::draft::{Draft, Drafts, Edit};
 use crate::ir::{Class, Inst, NewInst, Operand, Stage, Value};
 use crate::lang::{List, require};
@@ -54,12 +55,14 @@ impl Combiner<'_> {
         require(!read.chain(drafts.replacements.iter().map(|(_, new)| *new)).any(is_root_result))?;
         if self.info(self.opcode(root)).effects.intersects(Effects::READS | Effects::WRITES) {
             let is_simple = !self.memory(root).is_empty() && self.memory(root).iter().all(|access| access.is_simple());
-            require(is_simple || drafts.insts.iter().any(|draft| draft.source == Some(root)))?;
+            if !is_simple && drafts.insts.iter().all(|draft| draft.source != Some(root)) {
+                return self.refuse(|_| Refusal::Memory);
+            }
         }
         self.remove(root);
         for index in 0..self.engine.drafts.insts.len() {
             if let Some(load) = self.engine.drafts.insts[index].source.filter(|source| *source != root) {
-                self.keep_order(index, load)?;
+                self.keep_order(index, load).or_else(|| self.refuse(|_| Refusal::Memory))?;
                 self.remove(load);
             }
         }
@@ -112,10 +115,10 @@ impl Combiner<'_> {
                 self.check_legality()?;
             }
             if self.stage() == Stage::BanksSelected {
-                self.assign_banks()?;
+                self.assign_banks().or_else(|| self.refuse(|_| Refusal::Bank))?;
             }
         }
-        self.plan_replacements()?;
+        self.plan_replacements().or_else(|| self.refuse(|_| Refusal::Bank))?;
         self.apply();
         self.engine.drafts.clear();
         Some(())
@@ -200,6 +203,7 @@ impl Combiner<'_> {
         for index in 0..self.engine.drafts.replacements.len() {
             let (old, new) = self.engine.drafts.replacements[index];
             if old != new {
+                self.note(|visit, _| visit.replaced.push((old, new)));
                 self.function.replace_uses(old, new.into());
                 self.wake_watchers(new);
                 self.use_dropped(old);
@@ -219,6 +223,11 @@ impl Combiner<'_> {
 
     fn edit(&mut self, edit: Edit) {
         let (Edit::Operand(inst, ..) | Edit::Flags(inst, _)) = edit;
+        self.note(|visit, function| {
+            if visit.edited.last().is_none_or(|(last, ..)| *last != inst) {
+                visit.edited.push((inst, function.operands(inst).to_vec(), function.flags(inst)));
+            }
+        });
         match edit {
             Edit::Flags(_, flags) => self.function.set_flags(inst, flags),
             Edit::Operand(_, index, new) => {

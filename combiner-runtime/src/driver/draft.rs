@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::Refusal;
 use crate::ir::{Access, Class, Inst, MemOperand, Operand, Symbol, Value};
 use crate::lang::{List, require};
 use crate::opcode::Opcode;
@@ -21,7 +22,7 @@ pub(super) struct Drafts {
     pub edits: Vec<Edit>,
     pub removals: Vec<Inst>,
     /// Whether there is anything to discard.
-    is_dirty: bool,
+    pub is_dirty: bool,
 }
 
 #[derive(Clone)]
@@ -95,8 +96,9 @@ impl Drafts {
 
 impl Combiner<'_> {
     #[inline]
-    pub(super) fn discard_drafts(&mut self) {
+    pub(super) fn discard_drafts(&mut self, rule: usize) {
         if self.engine.drafts.is_dirty {
+            self.note_refusal(rule);
             self.function.values.truncate(self.engine.drafts.first_value.map_or(usize::MAX, |first| first as usize));
             self.engine.drafts.clear();
         }
@@ -142,8 +144,13 @@ impl Combiner<'_> {
         let drafts = &mut self.engine.drafts;
         drafts.operands.extend_from_slice(sources);
         let operands = &drafts.operands[start..];
-        require(info.takes(results.into(), operands.len()) && info.types(operands, &self.function).is_ok())?;
-        require(info.accepts(operands, &self.function))?;
+        let has_shape = info.takes(results.into(), operands.len()) && info.types(operands, &self.function).is_ok();
+        if !(has_shape && info.accepts(operands, &self.function)) {
+            return self.refuse(|cx| {
+                let registers = cx.engine.drafts.operands[start..].iter().filter_map(|operand| operand.as_value());
+                Refusal::IllTyped(info.name, registers.map(|value| cx.ty(value)).collect())
+            });
+        }
         let (operands, flags, anchor) =
             (start..drafts.operands.len(), flags & (info.flags | Flags::HINTS), drafts.anchor.unwrap_or(self.root));
         drafts.insts.push(Draft {
@@ -252,7 +259,10 @@ impl Combiner<'_> {
 
     /// Has every use of `old` read `new`, which must have the same type and be defined before them all.
     pub fn replace(&mut self, old: Value, new: Value) -> Option<()> {
-        require(self.ty(old) == self.ty(new) && old != new)?;
+        if self.ty(old) != self.ty(new) {
+            return self.refuse(|cx| Refusal::Mismatch(cx.ty(old), cx.ty(new)));
+        }
+        require(old != new)?;
         self.drafts().replacements.push((old, new));
         Some(())
     }

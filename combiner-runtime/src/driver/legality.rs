@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Refusal;
 use super::draft::Draft;
 use crate::ir::{Access, Class, Operand};
 use crate::lang::require;
@@ -37,12 +38,16 @@ impl Combiner<'_> {
                 align: access.align(),
                 is_atomic: access.access.contains(Access::ATOMIC),
             });
-            require(match self.action(opcode, Query { opcode: info.name, types, memory }) {
+            let query = Query { opcode: info.name, types, memory };
+            let is_legal = match self.action(opcode, query) {
                 Action::Legal => true,
                 Action::Custom => self.selects_custom(index),
                 // The tables do not cover every type, and the root has been through the legalizer.
                 Action::Other => is_like_root,
-            })?;
+            };
+            if !is_legal {
+                return self.refuse(|_| Refusal::Illegal(query));
+            }
         }
         Some(())
     }

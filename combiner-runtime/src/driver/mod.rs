@@ -8,18 +8,20 @@ mod attempt;
 mod commit;
 mod draft;
 mod legality;
+mod observe;
 mod worklist;
 
 use std::ops::Deref;
 
 pub use attempt::{Attempt, Found};
 pub use draft::{Results, Takeover};
+pub use observe::{Observer, Refusal, Visit};
 
 use crate::Switches;
 use crate::analysis::Analyses;
 use crate::ir::{Function, Inst, MemOperand, Stage};
 use crate::opcode::{Opcode, OpcodeInfo};
-use crate::pass::{Pass, RuleInfo};
+use crate::pass::{Matcher, Pass, RuleInfo};
 use crate::target::{Hooks, Subtarget};
 
 /// A pass may fire this many rules for each instruction, and [`BASE_FUEL`] more.
@@ -28,7 +30,7 @@ const BASE_FUEL: usize = 2048;
 /// The rules that fire on this last stretch of fuel are reported as the ones that loop.
 const LAST_FUEL: usize = 64;
 
-type Observer = Box<dyn FnMut(&Function, Firing) + Send>;
+type FiringHook = Box<dyn FnMut(&Function, Firing) + Send>;
 
 /// The driver's working memory. One serves any number of functions and passes, on one thread.
 #[derive(Default)]
@@ -37,7 +39,7 @@ pub struct Engine {
     pub(crate) worklist: worklist::Worklist,
     drafts: draft::Drafts,
     actions: legality::Actions,
-    observer: Option<Observer>,
+    observer: Option<FiringHook>,
 }
 
 /// What a pass did to a function.
@@ -67,6 +69,9 @@ pub struct Combiner<'a> {
     opcodes: &'static [&'static OpcodeInfo],
     pass: &'a Pass,
     switches: &'a Switches,
+    /// The pass's own, unless the run is observed.
+    matchers: &'a [Option<Matcher>],
+    observation: Option<Box<observe::Observation<'a>>>,
     /// The instruction being visited.
     root: Inst,
     fuel: usize,
@@ -76,17 +81,31 @@ pub struct Combiner<'a> {
 impl Engine {
     /// Runs `pass` on `function`, unless that is not to be optimized and the pass is an optimization.
     pub fn run(&mut self, function: &mut Function, subtarget: &Subtarget, pass: &Pass, switches: &Switches) -> Outcome {
+        self.run_with(function, subtarget, pass, switches, None)
+    }
+
+    fn run_with<'a>(
+        &mut self,
+        function: &mut Function,
+        subtarget: &'a Subtarget,
+        pass: &'a Pass,
+        switches: &'a Switches,
+        observed: Option<(&'a [Option<Matcher>], Box<observe::Observation<'a>>)>,
+    ) -> Outcome {
         if function.attributes.optimize_none && !pass.always_runs {
             return Outcome::default();
         }
         let mut combiner = Combiner::new(std::mem::take(self), std::mem::take(function), subtarget, pass, switches);
+        if let Some((matchers, observation)) = observed {
+            (combiner.matchers, combiner.observation) = (matchers, Some(observation));
+        }
         combiner.run();
         (*self, *function) = (combiner.engine, combiner.function);
         combiner.outcome
     }
 
     /// Has `observer` called after every firing.
-    pub fn observe(&mut self, observer: Observer) {
+    pub fn observe(&mut self, observer: FiringHook) {
         self.observer = Some(observer);
     }
 }
@@ -103,7 +122,8 @@ impl<'a> Combiner<'a> {
         engine.analyses.reset();
         engine.worklist.reset();
         let (opcodes, fuel) = (subtarget.target().rules.opcodes, BASE_FUEL + FUEL_PER_INST * function.inst_count());
-        Self { function, engine, subtarget, opcodes, pass, switches, root: Inst(0), fuel, outcome: Outcome::default() }
+        let (matchers, observation, root, outcome) = (pass.matchers, None, Inst(0), Outcome::default());
+        Self { function, engine, subtarget, opcodes, pass, switches, matchers, observation, root, fuel, outcome }
     }
 
     /// The subtarget that the function is compiled for.
@@ -140,6 +160,7 @@ impl<'a> Combiner<'a> {
     }
 
     fn fired(&mut self, rule: usize) {
+        self.note(|visit, _| visit.fired = Some(rule));
         let rule = &self.pass.rules[rule];
         self.outcome.changed = true;
         self.fuel -= 1;

@@ -122,7 +122,7 @@ impl Combiner<'_> {
     #[inline(always)]
     fn try_rules(&mut self, inst: Inst) -> bool {
         let data = &self.function.insts[inst.index()];
-        match self.pass.matchers[usize::from(data.opcode.0)] {
+        match self.matchers[usize::from(data.opcode.0)] {
             Some(matcher) if !data.is_erased && self.fuel > 0 => {
                 self.root = inst;
                 matcher(inst, self)
@@ -192,6 +192,7 @@ impl Combiner<'_> {
 
     /// Erases `inst`. Call [`Self::erase_dead`] afterwards.
     pub(super) fn erase(&mut self, inst: Inst) {
+        self.note(|visit, _| visit.erased.push(inst));
         self.function.erase(inst);
         for index in self.results(inst).len()..self.operands(inst).len() {
             if let Some(value) = self.operand(inst, index).as_value() {

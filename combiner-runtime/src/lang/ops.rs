@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::List;
-use crate::driver::{Results, Takeover};
+use crate::driver::{Refusal, Results, Takeover};
 use crate::ir::{Function, Inst, Operand, Value};
 use crate::opcode::Opcode;
 use crate::{Bits, Combiner, Flags, Predicate, Ty};
@@ -153,7 +153,7 @@ pub fn build(
     cx: &mut Combiner<'_>,
 ) -> Option<Results> {
     let results = cx.draft(opcode, types, sources, flags)?;
-    takeover.map_or(Some(()), |takeover| cx.take_over(takeover))?;
+    takeover.map_or(Some(()), |takeover| cx.take_over(takeover).or_else(|| cx.refuse(|_| Refusal::Memory)))?;
     Some(results)
 }
 

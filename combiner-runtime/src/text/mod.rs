@@ -5,6 +5,7 @@
 //! [`Chunks`] lets a large file be handled a piece at a time.
 
 mod chunks;
+mod describe;
 mod error;
 mod file;
 mod listing;
@@ -15,6 +16,7 @@ mod reader;
 mod syntax;
 
 pub use chunks::Chunks;
+pub use describe::{Names, describe, describe_as, describe_operand};
 pub use error::Error;
 pub use file::{MirFile, decode};
 pub use reader::{Options, Reader, ReaderCache, parse_denormals};

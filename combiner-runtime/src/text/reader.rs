@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::Names;
 use super::error::{Error, Fault, Result, refuse};
 use super::file::MirFile;
 use super::listing::Listing;
 use super::module::{IrAttributes, yaml_name};
 use super::print::Printer;
 use super::read::{FunctionReader, Header, Mnemonics, Scratch};
-use crate::ir::{Attributes, Denormals, Function};
+use crate::ir::{Attributes, Denormals, Function, Value};
 use crate::target::{Subtarget, Target};
 
 /// What llc's flags say about every function of a file.
@@ -189,5 +190,28 @@ impl<'a> Reader<'a> {
     /// Appends the function last read, as it now is, to `out`.
     pub fn print(&self, function: &Function, out: &mut String) {
         Printer::new(function, &self.listing, self.target, self.options.simplify, out).print();
+    }
+}
+
+/// The names in the function last read. New registers get their numbers only when it is printed.
+impl Names for Reader<'_> {
+    fn function(&self) -> &str {
+        self.name()
+    }
+
+    fn register(&self, value: Value) -> String {
+        match self.listing.registers.get(value.index()) {
+            Some(register) if register.name.is_empty() => register.number.to_string(),
+            Some(register) => register.name.to_owned(),
+            None => format!("new{}", value.index() - self.listing.registers.len()),
+        }
+    }
+
+    fn symbol(&self, origin: u32) -> String {
+        self.listing.symbols[origin as usize].to_owned()
+    }
+
+    fn mnemonic(&self, origin: u32) -> &str {
+        self.listing.lines.get(origin as usize).map_or("", |line| line.mnemonic)
     }
 }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::commands::bisect::Bisect;
 use crate::commands::check::Check;
 use crate::commands::list::List;
 use crate::commands::prove::Prove;
@@ -30,6 +31,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    Bisect(Bisect),
     Check(Check),
     List(List),
     Prove(Prove),

@@ -9,6 +9,7 @@
 
 mod arguments;
 mod commands;
+pub mod inspect;
 mod output;
 mod pipeline;
 mod schedule;
@@ -29,6 +30,7 @@ const CLOSED_PIPE: u8 = 141;
 /// Runs the command on the process's arguments.
 pub fn main(targets: &[&'static Target]) -> ExitCode {
     let result = match Arguments::read(std::env::args_os().skip(1)) {
+        Ok(Arguments { command: Some(Command::Bisect(bisect)), .. }) => bisect.run(),
         Ok(Arguments { command: Some(Command::Check(check)), .. }) => check.run(targets),
         Ok(Arguments { command: Some(Command::List(list)), .. }) => list.run(targets),
         Ok(Arguments { command: Some(Command::Prove(prove)), .. }) => match prove.run(targets) {

@@ -11,6 +11,8 @@ use combiner_runtime::text::{MirFile, Options, Reader, ReaderCache};
 use combiner_runtime::{Engine, Switches};
 use indexmap::IndexSet;
 
+use crate::inspect::Inspector;
+
 /// The passes to run, and how.
 pub struct Pipeline {
     pub target: &'static Target,
@@ -19,6 +21,7 @@ pub struct Pipeline {
     /// Whether what is printed is read again, to check it.
     pub verifies: bool,
     pub is_timed: bool,
+    pub inspector: Inspector,
 }
 
 /// What a run has to say besides its output.
@@ -28,6 +31,8 @@ pub struct Report {
     pub warnings: IndexSet<String>,
     /// The time of each pass, by name.
     pub times: Vec<(&'static str, Duration)>,
+    /// What the inspector has to say at the end.
+    pub findings: Vec<u8>,
 }
 
 impl Pipeline {
@@ -106,7 +111,7 @@ impl<'p> Worker<'p> {
             reader.read(document, &mut self.function)?;
             batch.report.warnings.extend(reader.take_warnings());
             if reader.is_combinable() {
-                self.run_passes(&reader, &mut batch.report);
+                self.run_passes(&reader, &mut batch.report)?;
             }
             reader.print(&self.function, &mut batch.text);
             let counted;
@@ -126,10 +131,12 @@ impl<'p> Worker<'p> {
         Reader::new(chunk, self.pipeline.target, &self.pipeline.options).with_cache(std::mem::take(&mut self.cache))
     }
 
-    fn run_passes(&mut self, reader: &Reader<'_>, report: &mut Report) {
+    fn run_passes(&mut self, reader: &Reader<'_>, report: &mut Report) -> anyhow::Result<()> {
         for (pass, switches) in &self.pipeline.passes {
             let start = self.pipeline.is_timed.then(Instant::now);
-            let outcome = self.engine.run(&mut self.function, reader.subtarget(), pass, switches);
+            let (engine, function) = (&mut self.engine, &mut self.function);
+            let outcome =
+                self.pipeline.inspector.run(engine, function, reader.subtarget(), (pass, switches), reader)?;
             if let Some(start) = start {
                 report.add_time(pass.name, start.elapsed());
             }
@@ -140,6 +147,7 @@ impl<'p> Worker<'p> {
                     .insert(format!("`{pass}` gave up on `{function}`, where these rules kept firing: {rules}"));
             }
         }
+        Ok(())
     }
 
     /// Reads what was printed. A mistake in it is a rule's, not the user's.

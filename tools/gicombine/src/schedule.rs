@@ -30,7 +30,11 @@ pub fn run(
     let first_text = text::decode(&first_bytes).map_err(|error| locate(&error, input_name))?;
     let first = MirFile::split(&first_text).map_err(|error| locate(&error, input_name))?;
     let pipeline = pipeline(first.triple())?;
-    let threads = if chunks.is_done() { None } else { threads.or_else(|| thread::available_parallelism().ok()) };
+    let threads = if chunks.is_done() || pipeline.inspector.is_serial() {
+        None
+    } else {
+        threads.or_else(|| thread::available_parallelism().ok())
+    };
 
     let (finished, names, report) = (BTreeMap::new(), FxHashSet::default(), pipeline.first_report());
     let sink = Mutex::new(Sink { input_name, out, next: 0, finished, line_feeds: 0, names, report, error: None });
@@ -65,7 +69,8 @@ pub fn run(
             work(worker);
         }
     });
-    let sink = sink.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut sink = sink.into_inner().unwrap_or_else(PoisonError::into_inner);
+    pipeline.inspector.finish(&mut sink.report.findings)?;
     sink.error.map_or(Ok(sink.report), Err)
 }
 

@@ -1,5 +1,6 @@
 //! The subcommands, a file each. `run` is what the command does when none is named.
 
+pub mod bisect;
 pub mod check;
 pub mod list;
 pub mod prove;

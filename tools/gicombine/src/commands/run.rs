@@ -15,6 +15,7 @@ use combiner_runtime::target::Target;
 use combiner_runtime::text::{Options, parse_denormals};
 
 use crate::arguments::SwitchFlag;
+use crate::inspect::{InspectFlags, Inspector};
 use crate::output::Output;
 use crate::pipeline::{Pipeline, Report};
 use crate::schedule;
@@ -83,6 +84,8 @@ pub struct Run {
     #[arg(long, short = 'j', value_name = "N")]
     threads: Option<NonZero<usize>>,
     #[command(flatten)]
+    inspect: InspectFlags,
+    #[command(flatten)]
     _no_effect: NoEffect,
     #[arg(skip)]
     pub switches: Vec<SwitchFlag>,
@@ -122,6 +125,7 @@ impl Run {
         for warning in &report.warnings {
             writeln!(log, "warning: {warning}")?;
         }
+        log.write_all(&report.findings)?;
         if self.time_passes {
             report.write_times(&mut log)?;
         }
@@ -188,7 +192,15 @@ impl Run {
                 apply(switches, &flag.list, owner.rules)?;
             }
         }
-        Ok(Pipeline { target, options, passes, verifies: self.verify_machineinstrs, is_timed: self.time_passes })
+        let inspector = Inspector::new(&self.inspect, target);
+        Ok(Pipeline {
+            target,
+            options,
+            passes,
+            inspector,
+            verifies: self.verify_machineinstrs,
+            is_timed: self.time_passes,
+        })
     }
 
     fn options(&self, module_triple: Option<&str>) -> anyhow::Result<Options> {

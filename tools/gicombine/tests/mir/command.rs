@@ -11,25 +11,25 @@ const PASS: &str = "aarch64-prelegalizer-combiner";
 const TIMES_EIGHT: &str = "%0:_(s32) = COPY $w0\n%1:_(s32) = G_CONSTANT i32 8\n%2:_(s32) = G_MUL %0, %1\n$w0 = COPY %2";
 
 /// A folder with `in.mir` in it.
-struct Folder(TempDir);
+pub struct Folder(TempDir);
 
 impl Folder {
-    fn with(mir: impl AsRef<[u8]>) -> Self {
+    pub fn with(mir: impl AsRef<[u8]>) -> Self {
         let folder = Self(tempfile::Builder::new().prefix("with space").tempdir().unwrap());
         folder.write("in.mir", mir);
         folder
     }
 
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::write(self.0.path().join(name), contents).unwrap();
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
     /// The command, with `in.mir` as its standard input.
-    fn command(&self, arguments: &str) -> Command {
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gicombine"));
         let input = fs::File::open(self.0.path().join("in.mir")).unwrap();
         command.current_dir(&self.0).args(arguments.split_whitespace()).stdin(input);
@@ -37,7 +37,7 @@ impl Folder {
     }
 
     /// Standard output and standard error, after checking the exit code.
-    fn run(&self, arguments: &str, code: i32) -> (String, String) {
+    pub fn run(&self, arguments: &str, code: i32) -> (String, String) {
         let Output { status, stdout, stderr } = self.command(arguments).output().unwrap();
         let stderr = String::from_utf8(stderr).unwrap();
         assert_eq!(status.code(), Some(code), "{arguments}: {stderr}");

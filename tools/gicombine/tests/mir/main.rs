@@ -4,6 +4,7 @@ mod command;
 mod damaged;
 mod facts;
 mod forms;
+mod inspect;
 
 /// A file in llc's own form, with one of most things that the reader keeps as text.
 const PRINTED: &str = include_str!("data/printed.mir");

@@ -1,0 +1,74 @@
+//! `-trace`, `-stats`, `-firing-limit` and `gicombine bisect`.
+
+use crate::command::Folder;
+use crate::{combine, function};
+
+const FLAGS: &str = "-mtriple=aarch64 -run-pass=aarch64-prelegalizer-combiner";
+
+/// Five functions, in each of which `mul_to_shl` fires once: with a shift by 1, then by 2, and so on.
+fn five_products() -> String {
+    let product = |shift: u32| {
+        let lines = format!("%x:_(s32) = COPY $w0\n%c:_(s32) = G_CONSTANT i32 {}\n", 1 << shift);
+        function(&(lines + "%d:_(s32) = G_MUL %x, %c\n$w0 = COPY %d")).replace("name: f", &format!("name: f{shift}"))
+    };
+    (1..=5).map(product).collect()
+}
+
+#[test]
+fn a_trace_names_the_rule_and_shows_the_change() {
+    let folder = Folder::with(five_products());
+    let (output, trace) = folder.run(&format!("{FLAGS} -trace"), 0);
+    assert_eq!(output, folder.run(FLAGS, 0).0);
+    let lines: Vec<_> = trace.lines().skip_while(|line| !line.starts_with("#3 ")).take(5).collect();
+    assert!(lines[0].starts_with("#3 mul_to_shl (generic/integer/"), "{trace}");
+    assert!(lines[0].ends_with(") in f3, aarch64-prelegalizer-combiner"), "{trace}");
+    assert_eq!(lines[1..3], ["- %c(s32) = G_CONSTANT i32 8", "- %d(s32) = G_MUL %x, %c"]);
+    assert!(lines[3].starts_with("+ %") && lines[3].ends_with(" 3"), "{trace}");
+    assert!(lines[4].starts_with("+ %d(s32) = G_SHL %x, %"), "{trace}");
+}
+
+#[test]
+fn stats_count_firings_as_a_table_or_as_json() {
+    let folder = Folder::with(five_products());
+    let (_, table) = folder.run(&format!("{FLAGS} -stats"), 0);
+    assert_eq!(table.lines().skip(1).collect::<Vec<_>>(), ["        5    mul_to_shl"]);
+    let json: serde_json::Value = serde_json::from_str(&folder.run(&format!("{FLAGS} -stats=json"), 0).1).unwrap();
+    let counts = &json["aarch64-prelegalizer-combiner"];
+    assert_eq!((counts["mul_to_shl"].as_u64(), counts["add_sub_reg"].as_u64()), (Some(5), Some(0)));
+}
+
+#[test]
+fn the_limit_holds_across_functions() {
+    for limit in 0..7 {
+        let output = combine(&format!("{FLAGS} -firing-limit={limit}"), &five_products()).unwrap();
+        assert_eq!(output.matches("G_SHL").count(), limit.min(5));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn bisect_finds_the_firing_across_processes() {
+    let folder = Folder::with(five_products());
+    let run = format!("\"$1\" {FLAGS} in.mir");
+    // The second process fails once it has made the shift by 3.
+    folder.write("check.sh", format!("{run} >/dev/null && ! {run} | grep -q 'G_CONSTANT i[0-9]* 3$'"));
+    let bisect = |script: &str| {
+        let output = folder.command(&format!("bisect -- sh {script}")).arg(env!("CARGO_BIN_EXE_gicombine")).output();
+        let output = output.unwrap();
+        let text = if output.status.success() { output.stdout } else { output.stderr };
+        (output.status.code(), String::from_utf8(text).unwrap())
+    };
+    let (code, found) = bisect("check.sh");
+    assert!(code == Some(0) && found.starts_with("The command succeeds with 7 of 10 firings"), "{found}");
+    assert!(found.contains("\n#8 mul_to_shl (") && found.contains(" in f3, "), "{found}");
+
+    for (script, message) in [
+        (run.clone(), "nothing to find"),
+        ("false".into(), "no rule fired"),
+        (format!("{run}; false"), "no other rule is the cause"),
+    ] {
+        folder.write("other.sh", script);
+        let (code, error) = bisect("other.sh");
+        assert!(code == Some(1) && error.contains(message), "{error}");
+    }
+}
