@@ -109,9 +109,9 @@ impl Emitter<'_> {
     }
 
     fn branch(&self, Branch { question, answers }: &Branch, read: &mut Vec<Path>) -> TokenStream {
-        let splat = |path: &Path, kind: &ConstantKind| {
-            let (operand, is_float_too) = (variable(path), *kind == ConstantKind::Any);
-            quote!(cx.splat(#operand.value(), #is_float_too))
+        let splat = |method: &str, path: &Path, kind: &ConstantKind| {
+            let (method, operand, is_float_too) = (ident(method), variable(path), *kind == ConstantKind::Any);
+            quote!(cx.#method(#operand.value(), #is_float_too))
         };
         let plain: &dyn Fn(i128) -> TokenStream = &|answer| {
             let answer = Literal::i128_unsuffixed(answer);
@@ -133,16 +133,9 @@ impl Emitter<'_> {
                 let inst = instruction(path);
                 (quote!(cx.operands(#inst).len()), Some(plain))
             }
-            Question::Unsigned(path, kind) | Question::Signed(path, kind) => {
-                let reading =
-                    format_ident!("{}", if matches!(question, Question::Signed(..)) { "signed" } else { "unsigned" });
-                let splat = splat(path, kind);
-                (quote!(#splat.and_then(Bits::#reading)), Some(some))
-            }
-            Question::IsConstant(path, kind) => {
-                let splat = splat(path, kind);
-                (quote!(#splat.is_some()), None)
-            }
+            Question::Unsigned(path, kind) => (splat("unsigned_splat", path, kind), Some(some)),
+            Question::Signed(path, kind) => (splat("signed_splat", path, kind), Some(some)),
+            Question::IsConstant(path, kind) => (splat("is_splat", path, kind), None),
             Question::Same(_, other) => {
                 let other = variable(other);
                 (quote!(#operand == #other), None)

@@ -2,20 +2,41 @@
 
 use crate::ir::{Function, Value};
 use crate::lang::List;
+use crate::opcode::Opcode;
 use crate::{Bits, op};
+
+/// The opcodes besides `G_CONSTANT` whose result can be a constant.
+#[inline]
+fn may_hold_constant(opcode: Opcode) -> bool {
+    matches!(opcode, op::G_FCONSTANT | op::COPY | op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR)
+}
 
 impl Function {
     /// The constant that every lane of `value` holds. A `G_FCONSTANT` counts only if `is_float_too`.
-    #[inline(always)]
+    #[inline]
     pub fn splat(&self, value: Value, is_float_too: bool) -> Option<Bits> {
         match self.def_opcode(value) {
             op::G_CONSTANT => self.scalar_constant(value),
-            op::G_FCONSTANT if is_float_too => self.scalar_constant(value),
-            op::COPY | op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR => {
-                self.splat_behind(value, is_float_too)
-            }
+            opcode if may_hold_constant(opcode) => self.splat_behind(value, is_float_too),
             _ => None,
         }
+    }
+
+    /// Whether [`Self::splat`] has an answer. Decision trees ask this more than anything but opcodes.
+    #[inline]
+    pub fn is_splat(&self, value: Value, is_float_too: bool) -> bool {
+        let opcode = self.def_opcode(value);
+        opcode == op::G_CONSTANT || may_hold_constant(opcode) && self.splat_behind(value, is_float_too).is_some()
+    }
+
+    /// The constant of [`Self::splat`], read as unsigned.
+    pub fn unsigned_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
+        self.splat(value, is_float_too)?.unsigned()
+    }
+
+    /// The constant of [`Self::splat`], read as signed.
+    pub fn signed_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
+        self.splat(value, is_float_too)?.signed()
     }
 
     #[inline(never)]
@@ -26,7 +47,6 @@ impl Function {
     }
 
     /// The constant in each lane of `value`, if all are constants.
-    #[inline]
     pub fn lane_constants(&self, value: Value, is_float_too: bool) -> Option<List<Bits>> {
         self.lane_values(value, is_float_too).filter(|_| !self.ty(value).is_scalable())?.collect()
     }
@@ -48,7 +68,6 @@ impl Function {
     }
 
     /// Whether `value` is a constant, a vector of constants, or a constant that is hidden from folding.
-    #[inline]
     pub fn is_constant(&self, value: Value) -> bool {
         self.def_opcode(value) == op::G_CONSTANT_FOLD_BARRIER
             || self.lane_values(value, true).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()))

@@ -83,7 +83,7 @@ impl Combiner<'_> {
                 .iter_mut()
                 .zip(cone)
                 .filter(|(_, needed)| *needed)
-                .for_each(|(draft, _)| draft.anchor = load);
+                .for_each(|(draft, _)| draft.anchor = self.function.place_before(load));
             return Some(());
         }
         require(self.access(load)?.is_simple() && self.is_memory_unchanged(load, self.root))
@@ -140,8 +140,8 @@ impl Combiner<'_> {
             } else if to != Class::NONE && from != to && self.use_count(old) > 0 {
                 require(self.may_copy(from, to))?;
                 let copy = if is_removed { old } else { self.new_value(self.ty(old), to) };
-                let (anchor, drafts) = (self.def(old), &mut self.engine.drafts);
-                require(self.function.opcode(anchor) != op::G_PHI)?;
+                require(self.def_opcode(old) != op::G_PHI)?;
+                let (anchor, drafts) = (self.place_before(self.def(old)), &mut self.engine.drafts);
                 let operands = drafts.operands.len()..drafts.operands.len() + 2;
                 drafts.operands.extend([Operand::from(copy), new.into()]);
                 let (flags, memory, source) = (Flags::empty(), None, None);
@@ -186,7 +186,7 @@ impl Combiner<'_> {
             let (opcode, results, flags, operands) =
                 (draft.opcode, draft.results, draft.flags, &drafts.operands[draft.operands.clone()]);
             let origin = self.function.origin(draft.source.unwrap_or(self.root));
-            self.function.insert_before(
+            self.function.insert_built(
                 draft.anchor,
                 NewInst { opcode, results, operands, flags, memory: draft.memory.as_slice(), origin },
             );

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::Refusal;
-use crate::ir::{Access, Class, Inst, MemOperand, Operand, Symbol, Value};
+use crate::ir::{Access, Class, Inst, MemOperand, Operand, Place, Symbol, Value};
 use crate::lang::{List, require};
 use crate::opcode::Opcode;
 use crate::{Bits, Combiner, Flags, Ty, op};
@@ -16,7 +16,7 @@ pub(super) struct Drafts {
     /// The values from this one up belong to drafts.
     pub first_value: Option<u32>,
     /// Where the next draft goes, if not in front of the root.
-    anchor: Option<Inst>,
+    anchor: Option<Place>,
     /// Old values, and the values that take their place.
     pub replacements: Vec<(Value, Value)>,
     pub edits: Vec<Edit>,
@@ -35,8 +35,7 @@ pub(super) struct Draft {
     pub memory: Option<MemOperand>,
     /// The access that it takes over.
     pub source: Option<Inst>,
-    /// It goes in front of this instruction.
-    pub anchor: Inst,
+    pub anchor: Place,
     pub is_live: bool,
 }
 
@@ -117,7 +116,12 @@ impl Combiner<'_> {
 
     /// Puts the next drafts in front of `anchor`, instead of the root.
     pub fn insert_before(&mut self, anchor: Inst) {
-        self.drafts().anchor = Some(anchor);
+        self.insert_at(self.place_before(anchor));
+    }
+
+    /// Puts the next drafts at `place`, instead of in front of the root.
+    pub fn insert_at(&mut self, place: Place) {
+        self.drafts().anchor = Some(place);
     }
 
     /// Drafts an instruction with one result and no flags.
@@ -151,8 +155,11 @@ impl Combiner<'_> {
                 Refusal::IllTyped(info.name, registers.map(|value| cx.ty(value)).collect())
             });
         }
-        let (operands, flags, anchor) =
-            (start..drafts.operands.len(), flags & (info.flags | Flags::HINTS), drafts.anchor.unwrap_or(self.root));
+        let (operands, flags, anchor) = (
+            start..drafts.operands.len(),
+            flags & (info.flags | Flags::HINTS),
+            drafts.anchor.unwrap_or(self.function.place_before(self.root)),
+        );
         drafts.insts.push(Draft {
             opcode,
             results,

@@ -5,16 +5,40 @@ use super::operand::Tag;
 use super::{Block, Function, Inst, NewInst, Operand, Value};
 use crate::{Flags, op};
 
+/// Where an instruction can go: in front of another, or at the end of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    block: Block,
+    next: Inst,
+}
+
+impl Place {
+    /// After the last instruction of `block`.
+    pub fn end_of(block: Block) -> Self {
+        Self { block, next: Inst::NONE }
+    }
+
+    /// The block that the place is in.
+    pub fn block(self) -> Block {
+        self.block
+    }
+}
+
 impl Function {
-    /// Adds an instruction in front of `anchor`. It takes over any result that another instruction defined.
-    pub(crate) fn insert_before(&mut self, anchor: Inst, new: NewInst<'_>) -> Inst {
-        self.insert(self.block(anchor), anchor, new)
+    /// The place in front of `inst`.
+    #[inline]
+    pub fn place_before(&self, inst: Inst) -> Place {
+        Place { block: self.block(inst), next: inst }
+    }
+
+    /// Adds what a rule built. It takes over any result that another instruction defined.
+    pub(crate) fn insert_built(&mut self, place: Place, new: NewInst<'_>) -> Inst {
+        self.insert(place, new, true)
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, block: Block, next: Inst, new: NewInst<'_>) -> Inst {
+    pub(super) fn insert(&mut self, Place { block, next }: Place, new: NewInst<'_>, is_new: bool) -> Inst {
         let (inst, first_operand) = (Inst(self.insts.len() as u32), self.operands.len() as u32);
-        let is_new = next != Inst::NONE;
         let (slot, order) = match next.get() {
             Some(next) => (&mut self.insts[next.index()].previous, self.cold[next.index()].order),
             None => (&mut self.blocks[block.index()].last, inst.0),

@@ -4,7 +4,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use super::operand::Tag;
-use super::{Attributes, Block, Class, Inst, MemOperand, Operand, Symbol, Value};
+use super::{Attributes, Block, Class, Inst, MemOperand, Operand, Place, Symbol, Value};
 use crate::opcode::Opcode;
 use crate::{Bits, Flags, Ty, op};
 
@@ -191,7 +191,7 @@ impl Function {
     /// Adds an instruction at the end of `block`. Blocks are filled in layout order.
     #[inline]
     pub fn append(&mut self, block: Block, new: NewInst<'_>) -> Inst {
-        self.insert(block, Inst::NONE, new)
+        self.insert(Place::end_of(block), new, false)
     }
 }
 
@@ -222,6 +222,14 @@ impl Function {
     pub fn before(&self, inst: Inst) -> impl Iterator<Item = Inst> {
         let previous = |inst: &Inst| self.insts[inst.index()].previous.get();
         successors(previous(&inst), previous).filter(|&inst| self.opcode(inst) != op::DEBUG)
+    }
+
+    /// The instructions of `block` from the last to the first, without debug instructions.
+    pub fn insts_backward(&self, block: Block) -> impl Iterator<Item = Inst> {
+        let last = self.blocks[block.index()].last.get();
+        last.into_iter()
+            .filter(|&last| self.opcode(last) != op::DEBUG)
+            .chain(last.into_iter().flat_map(|last| self.before(last)))
     }
 
     /// The first instruction of `block`.

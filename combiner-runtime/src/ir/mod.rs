@@ -7,6 +7,7 @@ mod memory;
 mod operand;
 
 pub use attributes::{Attributes, Denormals, Stage};
+pub use edit::Place;
 pub use function::{Function, NewInst};
 pub use memory::{Access, MemOperand};
 pub use operand::{Block, Class, Inst, Operand, Symbol, Value};

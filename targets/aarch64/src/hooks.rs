@@ -55,7 +55,13 @@ impl Hooks for AArch64 {
         !(subtarget.has("strict-align") || is_split && subtarget.has("slow-misaligned-128store"))
     }
 
-    fn inline_limits(&self, target: &Subtarget, function: &Attributes, opcode: Opcode, size: u32) -> Option<InlineLimits> {
+    fn inline_limits(
+        &self,
+        target: &Subtarget,
+        function: &Attributes,
+        opcode: Opcode,
+        size: u32,
+    ) -> Option<InlineLimits> {
         // On Apple's systems `-Os` may not cost speed.
         let saves_size = if target.is_darwin() { function.minimize_size } else { function.optimize_for_size };
         let stores = if saves_size || target.has("strict-align") { 4 } else { 16 };

@@ -1,9 +1,11 @@
 //! RISC-V's answers to the questions that generic rules ask.
 
-use combiner_runtime::ir::{Class, Function, Operand};
+use combiner_runtime::Ty;
+use combiner_runtime::ir::{Attributes, Class, Function, Operand};
 use combiner_runtime::opcode::Opcode;
-use combiner_runtime::target::{Hooks, Subtarget};
-use combiner_runtime::{Ty, op};
+use combiner_runtime::target::{Hooks, InlineLimits, SignBits, Subtarget};
+
+use crate::generated::op;
 
 const GPR: Class = Class(1);
 const FPR: Class = Class(2);
@@ -47,6 +49,18 @@ impl Hooks for RiscV {
     fn is_fast_access(&self, subtarget: &Subtarget, accessed: Ty, align: u64, _: u32) -> bool {
         let feature = if accessed.is_vector() { "unaligned-vector-mem" } else { "unaligned-scalar-mem" };
         align * 8 >= u64::from(accessed.bits()) || subtarget.has(feature)
+    }
+
+    fn sign_bits(&self, opcode: Opcode, _: Ty) -> Option<SignBits> {
+        matches!(opcode, op::G_SLLW | op::G_SRLW | op::G_SRAW | op::G_DIVW | op::G_DIVUW | op::G_REMUW)
+            .then_some(SignBits { at_least: 33, picks_an_operand: false })
+    }
+
+    fn inline_limits(&self, target: &Subtarget, function: &Attributes, opcode: Opcode, _: u32) -> Option<InlineLimits> {
+        // A call takes five instructions, and the registers that it clobbers cost more.
+        let stores = if opcode == op::G_MEMSET { 8 } else { 4 };
+        let stores = if function.optimize_for_size { stores / 2 } else { stores };
+        Some(InlineLimits { stores, widest_bytes: target.pointer_bits(0) / 8, batch: 4 })
     }
 
     fn selects_custom(&self, subtarget: &Subtarget, opcode: Opcode, operands: &[Operand], function: &Function) -> bool {

@@ -1,6 +1,7 @@
 //! The RISC-V combiners.
 
 mod hooks;
+mod native;
 
 combiner_runtime::include_rules!();
 
