@@ -60,6 +60,11 @@ pub trait Hooks: Sync {
     /// Whether an access of type `accessed` can fold a constant `offset` into its address.
     fn is_legal_offset(&self, subtarget: &Subtarget, offset: i64, accessed: Ty, address_space: u32) -> bool;
 
+    /// Whether a load or a store can also add `step` to its pointer.
+    fn is_legal_step(&self, _step: i64) -> bool {
+        false
+    }
+
     /// Whether an access of type `accessed` is allowed and fast at an alignment of `align` bytes.
     fn is_fast_access(&self, subtarget: &Subtarget, accessed: Ty, align: u64, address_space: u32) -> bool;
 

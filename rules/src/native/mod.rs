@@ -2,6 +2,7 @@
 
 mod branches;
 mod duplicates;
+mod indexed_accesses;
 mod loads;
 mod memory_intrinsics;
 mod phis;
@@ -9,6 +10,7 @@ mod reciprocals;
 
 pub use branches::*;
 pub use duplicates::*;
+pub use indexed_accesses::*;
 pub use loads::*;
 pub use memory_intrinsics::*;
 pub use phis::*;

@@ -46,6 +46,10 @@ impl Hooks for AArch64 {
         (-256..256).contains(&offset) || is_scaled && (0..4096).contains(&(offset / bytes))
     }
 
+    fn is_legal_step(&self, step: i64) -> bool {
+        (-256..256).contains(&step)
+    }
+
     fn is_fast_access(&self, subtarget: &Subtarget, accessed: Ty, align: u64, _: u32) -> bool {
         if align * 8 >= u64::from(accessed.size().min(128)) {
             return true;

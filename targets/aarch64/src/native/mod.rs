@@ -3,7 +3,9 @@
 mod calls;
 mod globals;
 mod overflow;
+mod stores;
 
 pub use calls::*;
 pub use globals::*;
 pub use overflow::*;
+pub use stores::*;
