@@ -16,7 +16,7 @@ pub mod text;
 
 pub use analysis::{Known, Reach};
 pub use combine_values::{Bits, Flags, Predicate, Ty, float};
-pub use driver::{Combiner, Engine, Firing, Observer, Outcome, Refusal, Results, Takeover, Visit};
+pub use driver::{Combiner, Engine, Observer, Outcome, Refusal, Results, Takeover, Visit};
 pub use generated::op;
 pub use lang::externs;
 pub use switches::{Switches, UnknownRule};

@@ -24,6 +24,8 @@ pub struct Library {
     pub name: &'static str,
     /// Each file's path and text. The first includes the others.
     pub files: &'static [(&'static str, &'static str)],
+    /// The externs that they declare.
+    pub externs: &'static [crate::lang::dynamic::Extern],
 }
 
 /// One `combiner` declaration.

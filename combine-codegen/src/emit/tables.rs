@@ -1,11 +1,11 @@
 //! The tables that describe opcodes, passes, groups and source files to the runtime and to tools.
 
-use combine_dsl::program::{Combiner, Effect, Opcode, OperandKind, Phase, Question, VarId};
+use combine_dsl::program::{Combiner, Definition, Effect, Function, Opcode, OperandKind, Phase, Question, Sort, VarId};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::Context;
-use super::expr::{Exprs, flags, number};
+use super::expr::{Exprs, flags, number, rust_type};
 use super::names::{self, ident};
 
 pub fn tables(context: Context<'_>) -> TokenStream {
@@ -45,6 +45,7 @@ pub fn tables(context: Context<'_>) -> TokenStream {
         );
         quote!((#name, include_str!(#path)))
     });
+    let externs = program.functions.iter().filter_map(|function| extern_entry(context, function));
     let library = &context.home.name;
     let others = context
         .home
@@ -61,8 +62,28 @@ pub fn tables(context: Context<'_>) -> TokenStream {
         /// The opcodes, passes and groups.
         pub static RULES: RuleSet = RuleSet { opcodes: OPCODES, passes: &[#(&#passes),*], groups: &[#(#groups),*], libraries: &[#(#others::generated::LIBRARY,)* LIBRARY] };
         /// This crate's rule files.
-        pub static LIBRARY: Library = Library { name: #library, files: &[#(#files),*] };
+        pub static LIBRARY: Library = Library { name: #library, files: &[#(#files),*], externs: &[#(#externs),*] };
     }
+}
+
+/// One of the crate's own externs, as tools call it.
+fn extern_entry(context: Context<'_>, function: &Function) -> Option<TokenStream> {
+    if !matches!(function.definition, Definition::Extern { .. }) || !context.is_own(function.span) {
+        return None;
+    }
+    let arguments = function.frame.vars[..function.arity].iter().enumerate().map(|(index, parameter)| {
+        let (ty, reference) = (rust_type(&parameter.sort), matches!(parameter.sort, Sort::List(_)).then(|| quote!(&)));
+        quote!(#reference dynamic::argument::<#ty>(arguments, #index)?)
+    });
+    let result = match &function.result {
+        Sort::Tuple(parts) => {
+            let parts = (0..parts.len()).map(number);
+            quote!(dynamic::Datum::List(vec![#(dynamic::Sorted::into_datum(answer.#parts)),*]))
+        }
+        _ => quote!(dynamic::Sorted::into_datum(answer)),
+    };
+    let (name, callee) = (&function.name, ident(&function.name));
+    Some(quote!((#name, |arguments, cx| crate::externs::#callee(#(#arguments,)* cx).map(|answer| #result))))
 }
 
 fn optional(value: Option<TokenStream>) -> TokenStream {

@@ -21,7 +21,7 @@ use crate::Switches;
 use crate::analysis::Analyses;
 use crate::ir::{Function, Inst, MemOperand, Stage};
 use crate::opcode::{Opcode, OpcodeInfo};
-use crate::pass::{Matcher, Pass, RuleInfo};
+use crate::pass::{Matcher, Pass};
 use crate::target::{Hooks, Subtarget};
 
 /// A pass may fire this many rules for each instruction, and [`BASE_FUEL`] more.
@@ -30,8 +30,6 @@ const BASE_FUEL: usize = 2048;
 /// The rules that fire on this last stretch of fuel are reported as the ones that loop.
 const LAST_FUEL: usize = 64;
 
-type FiringHook = Box<dyn FnMut(&Function, Firing) + Send>;
-
 /// The driver's working memory. One serves any number of functions and passes, on one thread.
 #[derive(Default)]
 pub struct Engine {
@@ -39,7 +37,6 @@ pub struct Engine {
     pub(crate) worklist: worklist::Worklist,
     drafts: draft::Drafts,
     actions: legality::Actions,
-    observer: Option<FiringHook>,
 }
 
 /// What a pass did to a function.
@@ -49,15 +46,6 @@ pub struct Outcome {
     pub changed: bool,
     /// If the pass ran out of fuel, the rules that kept firing. The function is correct all the same.
     pub out_of_fuel: Vec<&'static str>,
-}
-
-/// One rule having fired.
-#[derive(Clone, Copy, Debug)]
-pub struct Firing {
-    /// The rule.
-    pub rule: &'static RuleInfo,
-    /// The root that it fired on, which is erased by now unless the rule is native.
-    pub root: Inst,
 }
 
 /// A function while a pass runs on it: what rules ask questions of, and build with.
@@ -102,11 +90,6 @@ impl Engine {
         combiner.run();
         (*self, *function) = (combiner.engine, combiner.function);
         combiner.outcome
-    }
-
-    /// Has `observer` called after every firing.
-    pub fn observe(&mut self, observer: FiringHook) {
-        self.observer = Some(observer);
     }
 }
 
@@ -166,9 +149,6 @@ impl<'a> Combiner<'a> {
         self.fuel -= 1;
         if self.fuel < LAST_FUEL && !self.outcome.out_of_fuel.contains(&rule.name) {
             self.outcome.out_of_fuel.push(rule.name);
-        }
-        if let Some(observer) = &mut self.engine.observer {
-            observer(&self.function, Firing { rule, root: self.root });
         }
     }
 }

@@ -99,6 +99,11 @@ fn observed_matcher(root: Inst, cx: &mut Combiner<'_>) -> bool {
 }
 
 impl Combiner<'_> {
+    /// Drops what an observer's own calls of externs have drafted.
+    pub fn forget_drafts(&mut self) {
+        self.discard_drafts(0);
+    }
+
     /// Adds to the account of this visit, if one is kept.
     #[inline]
     pub(super) fn note(&mut self, write: impl FnOnce(&mut Visit, &Function)) {

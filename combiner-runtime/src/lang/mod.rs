@@ -5,6 +5,7 @@
 //! [`Combiner::commit`] does.
 
 mod builtins;
+pub mod dynamic;
 pub mod externs;
 pub mod ops;
 
