@@ -1,11 +1,31 @@
 //! What the runtime knows about an opcode. The tables are generated from `opcode` declarations.
 
 use crate::ir::{Function, Operand};
-use crate::{Flags, Ty};
+use crate::{Flags, Ty, op};
 
 /// An index into a target's opcode table. The generic opcodes come first, and have the same index in every target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Opcode(pub u16);
+
+impl Opcode {
+    /// Whether every target has this opcode.
+    #[inline]
+    pub fn is_generic(self) -> bool {
+        usize::from(self.0) < crate::generated::OPCODES.len()
+    }
+
+    /// Whether this stands in for an instruction of which the IR has only the registers.
+    #[inline]
+    pub fn is_opaque(self) -> bool {
+        matches!(self, op::OTHER | op::OTHER_STAYS | op::OTHER_PURE | op::DEBUG)
+    }
+
+    /// This opaque opcode, for an instruction that defines something whose uses the IR does not count.
+    #[inline]
+    pub fn pinned(self) -> Self {
+        if self == op::OTHER_PURE { op::OTHER_STAYS } else { self }
+    }
+}
 
 /// One opcode declaration.
 #[derive(Debug)]
@@ -77,6 +97,17 @@ bitflags::bitflags! {
         const STAYS = 1 << 2;
         /// Its results depend on more than its operands, so two of a kind are not one value.
         const UNIQUE = 1 << 3;
+    }
+}
+
+impl Effects {
+    /// The opaque opcode with at least these effects.
+    pub fn opaque(self) -> Opcode {
+        match self {
+            _ if self.intersects(Self::READS | Self::WRITES) => op::OTHER,
+            _ if self.contains(Self::STAYS) => op::OTHER_STAYS,
+            _ => op::OTHER_PURE,
+        }
     }
 }
 

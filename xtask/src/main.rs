@@ -5,6 +5,7 @@ mod ci;
 mod code;
 mod corpus;
 mod llvm;
+mod plugin;
 mod process;
 mod product;
 mod setup;
@@ -28,6 +29,8 @@ enum Task {
     Code(code::Options),
     /// Times each pass and the whole command beside llc.
     Bench(bench::Options),
+    /// Builds the plugin for clang and llc, `target/release/gicombine-llvm.so`.
+    Plugin(plugin::Options),
     /// Regenerates each target's tables from LLVM.
     Tables(tables::Options),
 }
@@ -38,6 +41,7 @@ fn main() -> Result<()> {
         Task::Ci(options) => ci::run(&options),
         Task::Code(options) => code::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Plugin(options) => plugin::run(&options),
         Task::Tables(options) => tables::run(&options),
     }
 }

@@ -1,7 +1,10 @@
 //! From the candidates that a decision tree finds to the one rule that fires.
 
+use std::cell::Cell;
+
 use crate::Combiner;
 use crate::ir::Inst;
+use crate::pass::{Pass, RuleInfo};
 
 /// One variant of a rule in one operand order.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +46,10 @@ impl<const WORDS: usize> Found<WORDS> {
                 if !cx.switches.is_enabled(attempt.rule as usize) {
                     continue;
                 }
-                if (attempt.run)(root, attempt.swaps, cx).is_some() {
+                let blame = Blame(attempt);
+                let has_fired = (attempt.run)(root, attempt.swaps, cx).is_some();
+                std::mem::forget(blame);
+                if has_fired {
                     cx.fired(attempt.rule as usize);
                     return true;
                 }
@@ -51,5 +57,26 @@ impl<const WORDS: usize> Found<WORDS> {
             }
         }
         false
+    }
+}
+
+thread_local! {
+    static PANICKED_RULE: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+/// Only unwinding drops one, so it costs nothing until a rule panics.
+struct Blame<'a>(&'a Attempt);
+
+impl Drop for Blame<'_> {
+    #[cold]
+    fn drop(&mut self) {
+        PANICKED_RULE.set(Some(self.0.rule));
+    }
+}
+
+impl Pass {
+    /// After a run of this pass has panicked on this thread, the rule that was being tried, if any.
+    pub fn take_panicked_rule(&self) -> Option<&'static RuleInfo> {
+        self.rules.get(PANICKED_RULE.take()? as usize)
     }
 }

@@ -16,6 +16,11 @@ impl Features {
         Ok(Self(features.split_ascii_whitespace().collect()))
     }
 
+    /// Exactly these features, without what they imply. A name that the table lacks is one that nothing asks for.
+    pub(super) fn exactly(target: &Target, names: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        Self(names.filter_map(|name| Some(target.tables.features.row(name.as_ref())?.0)).collect())
+    }
+
     /// Applies a list such as `+sve,-neon` from left to right. Turning a feature on turns on what it implies, and
     /// turning it off turns off what implies it.
     pub(super) fn apply(&mut self, target: &Target, list: &str) -> Result<(), String> {

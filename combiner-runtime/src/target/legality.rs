@@ -1,6 +1,7 @@
 //! Which instructions LLVM's legalizer leaves alone.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Features, Table, Target};
 use crate::Ty;
@@ -38,11 +39,15 @@ pub struct MemoryQuery {
     pub is_atomic: bool,
 }
 
+/// Says whether something is legal that the table has no entry for.
+type Oracle = Arc<dyn Fn(&Query) -> bool + Send + Sync>;
+
 /// The legality table, with its conditions decided for one set of features.
 #[derive(Clone)]
 pub(super) struct Legality {
     table: Table,
     actions: Vec<Action>,
+    oracle: Option<Oracle>,
     pub id: u32,
 }
 
@@ -55,11 +60,21 @@ impl Legality {
             seen.push((target.name, actions.clone()));
             seen.len() - 1
         });
-        Self { table: target.tables.legality, actions, id: id as u32 }
+        Self { table: target.tables.legality, actions, oracle: None, id: id as u32 }
+    }
+
+    pub fn with_oracle(self, oracle: Oracle) -> Self {
+        // Each oracle may answer differently, so each has a number of its own.
+        static NEXT_ID: AtomicU32 = AtomicU32::new(u32::MAX);
+        Self { oracle: Some(oracle), id: NEXT_ID.fetch_sub(1, Ordering::Relaxed), ..self }
     }
 
     pub fn action(&self, query: &Query) -> Action {
-        self.condition(query).map_or(Action::Other, |condition| self.actions[condition])
+        match self.condition(query) {
+            Some(condition) => self.actions[condition],
+            None if self.oracle.as_ref().is_some_and(|is_legal| is_legal(query)) => Action::Legal,
+            None => Action::Other,
+        }
     }
 
     fn condition(&self, query: &Query) -> Option<usize> {

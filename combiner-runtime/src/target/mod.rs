@@ -3,6 +3,7 @@
 mod features;
 mod hooks;
 mod legality;
+mod names;
 mod subtarget;
 mod table;
 mod triple;

@@ -1,5 +1,7 @@
 //! A target with its triple, CPU and features settled.
 
+use std::sync::Arc;
+
 use super::legality::Legality;
 use super::{Action, Features, Platform, Query, Target, Triple};
 
@@ -28,6 +30,19 @@ impl Subtarget {
         (platform.complete_features)(&mut features, list)?;
         let legality = Legality::new(target, &features);
         Ok(Self { target, platform, is_darwin: triple.is_darwin(), features, legality })
+    }
+
+    /// A subtarget that LLVM has already settled. `is_legal` answers the queries that the tables have no entry for.
+    /// Gives `None` if the triple is another target's.
+    pub fn live(
+        target: &'static Target,
+        triple: &str,
+        features: impl Iterator<Item = impl AsRef<str>>,
+        is_legal: impl Fn(&Query) -> bool + Send + Sync + 'static,
+    ) -> Option<Self> {
+        let (platform, features) = ((target.platform)(Triple(triple))?, Features::exactly(target, features));
+        let legality = Legality::new(target, &features).with_oracle(Arc::new(is_legal));
+        Some(Self { target, platform, is_darwin: Triple(triple).is_darwin(), features, legality })
     }
 
     /// The target.
@@ -65,7 +80,7 @@ impl Subtarget {
         self.legality.action(query)
     }
 
-    /// A small number. Two subtargets with the same one, of any targets, give every query the same [`Self::action`].
+    /// A number. Two subtargets with the same one, of any targets, give every query the same [`Self::action`].
     #[inline]
     pub fn legality_id(&self) -> u32 {
         self.legality.id

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::commands::bisect::Bisect;
 use crate::commands::check::Check;
@@ -11,7 +11,7 @@ use crate::commands::list::List;
 use crate::commands::prove::Prove;
 use crate::commands::run::Run;
 
-const SWITCH_HELP: &str = "\
+pub const SWITCH_HELP: &str = "\
 Rule switches:
       --<PASS>-disable-rule <LIST>      Switch rules off: names, groups, numbers, ranges, `*`, and `!` to switch on again
       --<PASS>-only-enable-rule <LIST>  Switch all rules off but these
@@ -47,36 +47,40 @@ pub struct SwitchFlag {
 
 impl Arguments {
     /// Reads the arguments after the command's name.
-    pub fn read(mut arguments: impl Iterator<Item = OsString>) -> Result<Self, clap::Error> {
-        let mut command = Self::command();
-        let (mut respelled, mut switches) = (vec![OsString::from("gicombine")], Vec::new());
-        while let Some(argument) = arguments.next() {
-            let Some(flag) = argument.to_str().and_then(|argument| argument.strip_prefix('-')) else {
-                respelled.push(argument);
-                continue;
-            };
-            let flag = flag.strip_prefix('-').unwrap_or(flag);
-            let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-            let switch = |suffix: &str, enables: bool| Some((name.strip_suffix(suffix)?.to_owned(), enables));
-            if let Some((pass, enables)) = switch("-disable-rule", false).or_else(|| switch("-only-enable-rule", true))
-            {
-                let list = value.map(str::to_owned).or_else(|| arguments.next()?.into_string().ok());
-                let missing = || command.error(ErrorKind::InvalidValue, format!("'-{name}' needs a list of rules"));
-                switches.push(SwitchFlag { pass, enables, list: list.ok_or_else(missing)? });
-            } else if argument == "--" {
-                respelled.push(argument);
-                respelled.extend(&mut arguments);
-            } else {
-                let is_short = name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
-                respelled.push(format!("{}{flag}", if is_short { "-" } else { "--" }).into());
-                // A list of features may start with a dash, and is no flag.
-                if flag == "mattr" {
-                    respelled.extend(arguments.next());
-                }
-            }
-        }
-        let mut arguments = Self::from_arg_matches(&command.try_get_matches_from(respelled)?)?;
+    pub fn read(arguments: impl Iterator<Item = OsString>) -> Result<Self, clap::Error> {
+        let (mut arguments, switches) = parse::<Self>(arguments)?;
         arguments.run.switches = switches;
         Ok(arguments)
     }
+}
+
+/// Reads flags as llc spells them. The rule switches among them are given apart.
+pub fn parse<T: Parser>(mut arguments: impl Iterator<Item = OsString>) -> Result<(T, Vec<SwitchFlag>), clap::Error> {
+    let mut command = T::command();
+    let (mut respelled, mut switches) = (vec![OsString::from("gicombine")], Vec::new());
+    while let Some(argument) = arguments.next() {
+        let Some(flag) = argument.to_str().and_then(|argument| argument.strip_prefix('-')) else {
+            respelled.push(argument);
+            continue;
+        };
+        let flag = flag.strip_prefix('-').unwrap_or(flag);
+        let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let switch = |suffix: &str, enables: bool| Some((name.strip_suffix(suffix)?.to_owned(), enables));
+        if let Some((pass, enables)) = switch("-disable-rule", false).or_else(|| switch("-only-enable-rule", true)) {
+            let list = value.map(str::to_owned).or_else(|| arguments.next()?.into_string().ok());
+            let missing = || command.error(ErrorKind::InvalidValue, format!("'-{name}' needs a list of rules"));
+            switches.push(SwitchFlag { pass, enables, list: list.ok_or_else(missing)? });
+        } else if argument == "--" {
+            respelled.push(argument);
+            respelled.extend(&mut arguments);
+        } else {
+            let is_short = name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
+            respelled.push(format!("{}{flag}", if is_short { "-" } else { "--" }).into());
+            // A list of features may start with a dash, and is no flag.
+            if flag == "mattr" {
+                respelled.extend(arguments.next());
+            }
+        }
+    }
+    Ok((T::from_arg_matches(&command.try_get_matches_from(respelled)?)?, switches))
 }

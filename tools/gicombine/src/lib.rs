@@ -9,6 +9,7 @@
 
 mod arguments;
 mod commands;
+pub mod hosted;
 pub mod inspect;
 mod output;
 mod pipeline;

@@ -8,7 +8,7 @@ use combiner_runtime::ir::Function;
 use combiner_runtime::pass::Pass;
 use combiner_runtime::target::Target;
 use combiner_runtime::text::{MirFile, Options, Reader, ReaderCache};
-use combiner_runtime::{Engine, Switches};
+use combiner_runtime::{Engine, Outcome, Switches};
 use indexmap::IndexSet;
 
 use crate::inspect::Inspector;
@@ -41,16 +41,23 @@ impl Pipeline {
         let mut report = Report::default();
         for (pass, switches) in &self.passes {
             report.add_time(pass.name, Duration::ZERO);
-            let required: Vec<_> = switches.disabled_required_rules().map(|rule| rule.name).collect();
-            if !required.is_empty() {
-                let (pass, rules) = (pass.name, required.join(", "));
-                report
-                    .warnings
-                    .insert(format!("instruction selection may fail without these rules of `{pass}`: {rules}"));
-            }
+            report.warnings.extend(switch_warning(pass, switches));
         }
         report
     }
+}
+
+/// What to say if a rule is off that instruction selection needs.
+pub fn switch_warning(pass: &Pass, switches: &Switches) -> Option<String> {
+    let rules = switches.disabled_required_rules().map(|rule| rule.name).collect::<Vec<_>>().join(", ");
+    (!rules.is_empty())
+        .then(|| format!("instruction selection may fail without these rules of `{}`: {rules}", pass.name))
+}
+
+/// What to say if a pass ran out of fuel.
+pub fn fuel_warning(pass: &Pass, function: &str, outcome: &Outcome) -> Option<String> {
+    let (pass, rules) = (pass.name, outcome.out_of_fuel.join(", "));
+    (!rules.is_empty()).then(|| format!("`{pass}` gave up on `{function}`, where these rules kept firing: {rules}"))
 }
 
 impl Report {
@@ -140,12 +147,7 @@ impl<'p> Worker<'p> {
             if let Some(start) = start {
                 report.add_time(pass.name, start.elapsed());
             }
-            if !outcome.out_of_fuel.is_empty() {
-                let (pass, function, rules) = (pass.name, reader.name(), outcome.out_of_fuel.join(", "));
-                report
-                    .warnings
-                    .insert(format!("`{pass}` gave up on `{function}`, where these rules kept firing: {rules}"));
-            }
+            report.warnings.extend(fuel_warning(pass, reader.name(), &outcome));
         }
         Ok(())
     }

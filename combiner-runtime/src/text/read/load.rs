@@ -2,7 +2,6 @@
 
 use super::FunctionReader;
 use super::mnemonics::Mnemonic;
-use crate::generated::OPCODES;
 use crate::ir::{Block, Function, MemOperand, NewInst, Operand, Symbol, Value};
 use crate::opcode::{Opcode, OpcodeInfo, OperandKind};
 use crate::text::error::{Result, refuse};
@@ -31,7 +30,7 @@ impl<'a> FunctionReader<'_, 'a> {
         let modelled = self.model(index, &mnemonic, survey.is_typed)?;
         let (opcode, results) = match modelled {
             Some(opcode) => (opcode, results),
-            None if survey.must_stay && mnemonic.opaque == op::OTHER_PURE => (op::OTHER_STAYS, self.gather(index)?),
+            None if survey.must_stay => (mnemonic.opaque.pinned(), self.gather(index)?),
             None => (mnemonic.opaque, self.gather(index)?),
         };
         let line = &self.listing.lines[index];
@@ -255,7 +254,7 @@ fn llc_is_laxer(opcode: Opcode, operands: &[Operand], function: &Function) -> bo
         op::G_EXTRACT_VECTOR_ELT | op::G_INSERT_VECTOR_ELT => ty(1).is_vector(),
         op::G_FCMP | op::G_BSWAP | op::G_USHLSAT | op::G_SSHLSAT => true,
         // llc checks nothing of a target's own opcodes.
-        _ => usize::from(opcode.0) >= OPCODES.len(),
+        _ => !opcode.is_generic(),
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::op;
-use crate::opcode::{Effects, Opcode, OpcodeInfo, OperandKind};
+use crate::opcode::{Opcode, OpcodeInfo, OperandKind};
 use crate::suggest::did_you_mean;
 use crate::target::Target;
 use crate::text::error::{Result, refuse};
@@ -43,46 +43,16 @@ impl Mnemonics {
     /// The declaration for an operand such as `intrinsic(@llvm.name)`.
     pub fn intrinsic(&mut self, operand: &str, target: &Target) -> Option<(Opcode, &'static OpcodeInfo)> {
         let name = argument(operand, "intrinsic")?.strip_prefix('@')?;
-        self.intrinsics.get(name).copied().unwrap_or_else(|| {
-            let declared = declarations(target).find(|(_, info)| info.intrinsic == Some(name));
-            *self.intrinsics.entry(name.into()).or_insert(declared)
-        })
+        let known = self.intrinsics.get(name).copied();
+        known.unwrap_or_else(|| *self.intrinsics.entry(name.into()).or_insert(target.intrinsic(name)))
     }
-}
-
-fn declarations(target: &Target) -> impl Iterator<Item = (Opcode, &'static OpcodeInfo)> + use<> {
-    (0..).map(Opcode).zip(target.rules.opcodes.iter().copied())
-}
-
-/// The declarations whose names MIR spells. The others exist only in rules.
-fn spelled(target: &Target) -> impl Iterator<Item = (Opcode, &'static OpcodeInfo)> + use<> {
-    declarations(target)
-        .filter(|(_, info)| info.intrinsic.is_none() && (info.name.starts_with("G_") || info.name == "COPY"))
 }
 
 #[cold]
 fn look_up(name: &str, target: &Target) -> Result<Mnemonic> {
-    let declared = spelled(target).find(|(_, info)| info.name == name);
-    let undeclared = target.undeclared(name);
-    let effects = match name {
-        "G_INTRINSIC" | "G_INTRINSIC_CONVERGENT" => Effects::empty(),
-        "G_INTRINSIC_W_SIDE_EFFECTS" | "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS" => Effects::all(),
-        _ => match (declared, undeclared) {
-            (Some((_, info)), _) => info.effects,
-            _ if !name.starts_with("G_") => Effects::all(),
-            (_, Some(undeclared)) => undeclared.effects,
-            _ => refuse!(
-                name,
-                "unknown opcode `{name}`{}",
-                did_you_mean(name, spelled(target).map(|(_, info)| info.name))
-            ),
-        },
-    };
-    let opaque = match effects {
-        _ if name.starts_with("DBG_") => op::DEBUG,
-        _ if effects.intersects(Effects::READS | Effects::WRITES) => op::OTHER,
-        _ if effects.contains(Effects::STAYS) => op::OTHER_STAYS,
-        _ => op::OTHER_PURE,
+    let (declared, undeclared) = (target.declared(name), target.undeclared(name));
+    let Some(opaque) = target.opaque(name) else {
+        refuse!(name, "unknown opcode `{name}`{}", did_you_mean(name, target.spelled().map(|(_, info)| info.name)));
     };
     let mut type_indices = declared.map_or(NO_TYPE_INDICES, declared_type_indices);
     if let (None, Some(undeclared)) = (declared, undeclared) {

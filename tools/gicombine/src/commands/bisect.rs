@@ -14,7 +14,7 @@ pub struct Bisect {
     /// Show what the command prints
     #[arg(short, long)]
     verbose: bool,
-    /// A command that runs gicombine or its plugin, and exits with 0 if all is well
+    /// A command that runs gicombine, or its plugin with `-gicombine-flags=-bisect`, and exits with 0 if all is well
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
 }
@@ -26,7 +26,11 @@ impl Bisect {
         let run = |limit| self.trial(&ledger, Budget { limit, spent: 0, last: None });
         let (passes, all) = run(None)?;
         ensure!(!passes, "the command succeeds with every firing, so there is nothing to find");
-        ensure!(all.spent > 0, "the command fails, but no rule fired; does it run gicombine, past any build cache?");
+        ensure!(
+            all.spent > 0,
+            "the command fails, but no rule fired; does it run gicombine, or the plugin with `-gicombine-flags=-bisect`, \
+             past any build cache?"
+        );
         ensure!(run(Some(0))?.0, "the command also fails when only required rules fire, so no other rule is the cause");
         let (mut good, mut bad) = (0, all.spent);
         while bad - good > 1 {

@@ -182,16 +182,7 @@ impl Run {
             };
             passes.push((pass, Switches::all(pass)));
         }
-        for flag in &self.switches {
-            let (owner, pass) = switched_pass(flag, [target].iter().chain(targets))?;
-            // The list for a pass that does not run is checked all the same.
-            let mut unused = Switches::all(pass);
-            let running = passes.iter_mut().filter(|(running, _)| std::ptr::eq(*running, pass));
-            for switches in running.map(|(_, switches)| switches).chain([&mut unused]) {
-                let apply = if flag.enables { Switches::only_enable } else { Switches::disable };
-                apply(switches, &flag.list, owner.rules)?;
-            }
-        }
+        apply_switches(&self.switches, &mut passes, [target].iter().chain(targets))?;
         let inspector = Inspector::new(&self.inspect, target);
         Ok(Pipeline {
             target,
@@ -220,6 +211,25 @@ impl Run {
             simplify: self.simplify_mir,
         })
     }
+}
+
+/// Switches the rules of `passes` as `flags` say. Of the `targets` that have a pass of some name, the first counts.
+pub fn apply_switches<'t>(
+    flags: &[SwitchFlag],
+    passes: &mut [(&'static Pass, Switches)],
+    targets: impl Iterator<Item = &'t &'static Target> + Clone,
+) -> anyhow::Result<()> {
+    for flag in flags {
+        let (owner, pass) = switched_pass(flag, targets.clone())?;
+        // The list for a pass that does not run is checked all the same.
+        let mut unused = Switches::all(pass);
+        let running = passes.iter_mut().filter(|(running, _)| std::ptr::eq(*running, pass));
+        for switches in running.map(|(_, switches)| switches).chain([&mut unused]) {
+            let apply = if flag.enables { Switches::only_enable } else { Switches::disable };
+            apply(switches, &flag.list, owner.rules)?;
+        }
+    }
+    Ok(())
 }
 
 /// The first pass of `targets` that `flag` names, whether or not it keeps the name's hyphens and capitals.

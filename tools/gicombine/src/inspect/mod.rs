@@ -61,6 +61,11 @@ impl Inspector {
         Self { flags, ledger, program: OnceLock::new(), target, totals: Mutex::default() }
     }
 
+    /// The same, but taking no notice of `gicombine bisect`, which speaks through the environment.
+    pub(crate) fn without_bisect(self) -> Self {
+        Self { ledger: None, ..self }
+    }
+
     /// Whether firings are numbered, so that functions must come one at a time and in order.
     pub fn is_serial(&self) -> bool {
         self.flags.trace || self.flags.firing_limit.is_some() || self.ledger.is_some()

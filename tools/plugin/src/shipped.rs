@@ -1,0 +1,3 @@
+//! The plugin with the shipped rules.
+
+gicombine_plugin::plugin!(gicombine::TARGETS);
