@@ -69,11 +69,12 @@ fn can_ask(question: &Question, waiting: &[&Test]) -> bool {
 
 /// The operands that a question is about.
 pub fn paths(question: &Question) -> impl Iterator<Item = &Path> {
-    use Question::{IsConstant, Opcode, OperandCount, Predicate, Same, Signed, Unsigned};
+    use Question::{IsConstant, MayBeConstant, Opcode, OperandCount, Predicate, Same, Signed, Unsigned};
     let (first, second) = match question {
         Opcode(path)
         | OperandCount(path)
         | IsConstant(path, _)
+        | MayBeConstant(path)
         | Unsigned(path, _)
         | Signed(path, _)
         | Predicate(path) => (path, None),

@@ -136,6 +136,7 @@ impl Emitter<'_> {
             Question::Unsigned(path, kind) => (splat("unsigned_splat", path, kind), Some(some)),
             Question::Signed(path, kind) => (splat("signed_splat", path, kind), Some(some)),
             Question::IsConstant(path, kind) => (splat("is_splat", path, kind), None),
+            Question::MayBeConstant(_) => (quote!(cx.may_be_constant(#operand.value())), None),
             Question::Same(_, other) => {
                 let other = variable(other);
                 (quote!(#operand == #other), None)

@@ -69,17 +69,19 @@ impl<'a> Body<'_, 'a> {
         self.definitions.names = self.scope.len();
         let replacements: Vec<_> = results.iter().map(|&var| Ok((var, self.replacement(var, case.span)?))).collect();
         for index in 0..case.actions.len() {
-            if let (ast::Action::Build(inst), Progress::Waiting) = &self.definitions.actions[index] {
-                let has_results = self.opcode(&inst.opcode).is_ok_and(|opcode| self.all.program[opcode].results > 0);
-                if !has_results {
-                    outcome = outcome.and(self.run_action(index, "", None).map(drop));
-                } else if outcome.is_ok() && replacements.iter().all(Result::is_ok) {
-                    outcome = Err(self.error(
-                        inst.span,
-                        "nothing uses the result of this instruction",
-                        "use it, or remove it",
-                    ));
-                }
+            if let (ast::Action::Build(inst), Progress::Waiting) = &self.definitions.actions[index]
+                && !self.opcode(&inst.opcode).is_ok_and(|opcode| self.all.program[opcode].results > 0)
+            {
+                outcome = outcome.and(self.run_action(index, "", None).map(drop));
+            }
+        }
+        for action in &self.definitions.actions {
+            if let (ast::Action::Build(inst), Progress::Waiting) = action
+                && outcome.is_ok()
+                && replacements.iter().all(Result::is_ok)
+            {
+                let span = inst.span;
+                return Err(self.error(span, "nothing uses the result of this instruction", "use it, or remove it"));
             }
         }
         outcome?;

@@ -24,7 +24,9 @@ pub enum Question {
     OperandCount(Path),
     /// Whether a register holds the same constant in every lane.
     IsConstant(Path, ConstantKind),
-    /// That constant, read as unsigned.
+    /// Whether the opcode that defines a register is one that can give a constant in each lane.
+    MayBeConstant(Path),
+    /// The constant of every lane, read as unsigned.
     Unsigned(Path, ConstantKind),
     /// That constant, read as signed.
     Signed(Path, ConstantKind),
@@ -49,7 +51,7 @@ pub struct Order {
     /// Bit `n` is set if the operands of the `n`th of [`Variant::commuting`] are exchanged.
     pub swaps: u32,
     /// What must hold, each test after those that make it safe to ask. Of lists, only the first registers are
-    /// compared, and constants that are bound lane by lane are not asked about.
+    /// compared, and of constants that are bound lane by lane only the opcode is looked at.
     pub tests: Vec<Test>,
     /// Where each variable of the pattern is first found.
     pub paths: Vec<(VarId, Path)>,
@@ -147,8 +149,9 @@ impl Variant {
         for constant in &self.constants {
             let (path, kind) = (first_place(&places, constant.reg).unwrap_or_default(), constant.kind);
             let mut test = |question, answer| order.tests.push(Test { question, answer });
-            if !matches!(constant.shape, ConstantShape::Lanes(_)) {
-                test(Question::IsConstant(path.clone(), kind), 1);
+            match constant.shape {
+                ConstantShape::Lanes(_) => test(Question::MayBeConstant(path.clone()), 1),
+                _ => test(Question::IsConstant(path.clone(), kind), 1),
             }
             match constant.shape {
                 ConstantShape::Literal(value) if value < 0 => test(Question::Signed(path, kind), value),

@@ -29,6 +29,12 @@ impl Function {
         opcode == op::G_CONSTANT || may_hold_constant(opcode) && self.splat_behind(value, is_float_too).is_some()
     }
 
+    /// A first look at whether [`Self::lane_constants`] has an answer.
+    #[inline]
+    pub fn may_be_constant(&self, value: Value) -> bool {
+        self.def_opcode(value) == op::G_CONSTANT || may_hold_constant(self.def_opcode(value))
+    }
+
     /// The constant of [`Self::splat`], read as unsigned.
     pub fn unsigned_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
         self.splat(value, is_float_too)?.unsigned()
@@ -48,6 +54,11 @@ impl Function {
 
     /// The constant in each lane of `value`, if all are constants.
     pub fn lane_constants(&self, value: Value, is_float_too: bool) -> Option<List<Bits>> {
+        if self.def_opcode(value) == op::G_CONSTANT {
+            let mut lanes = List::new();
+            lanes.push(self.scalar_constant(value)?);
+            return Some(lanes);
+        }
         self.lane_values(value, is_float_too).filter(|_| !self.ty(value).is_scalable())?.collect()
     }
 
@@ -69,8 +80,9 @@ impl Function {
 
     /// Whether `value` is a constant, a vector of constants, or a constant that is hidden from folding.
     pub fn is_constant(&self, value: Value) -> bool {
-        self.def_opcode(value) == op::G_CONSTANT_FOLD_BARRIER
-            || self.lane_values(value, true).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()))
+        matches!(self.def_opcode(value), op::G_CONSTANT | op::G_CONSTANT_FOLD_BARRIER)
+            || self.may_be_constant(value)
+                && self.lane_values(value, true).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()))
     }
 
     /// The register that `value` is a copy of, a few copies back at most.

@@ -12,10 +12,10 @@ use super::IS_INDEXED;
 use crate::ir::{Function, Inst, Value};
 use crate::lang::List;
 use crate::opcode::{Effects, OpcodeInfo};
-use crate::{Combiner, Predicate};
+use crate::{Combiner, Predicate, op};
 
 /// Up to this many users are compared one by one.
-const FEW_USERS: u32 = 6;
+const FEW_USERS: u32 = 48;
 /// The table keeps this many equal instructions, none of which dominates another.
 const MAX_EQUALS: usize = 8;
 
@@ -28,8 +28,18 @@ pub enum Reach {
     Function,
 }
 
+/// The last instructions that had one hash.
+type Equals = smallvec::SmallVec<[Inst; 4]>;
+
+fn remember(equals: &mut Equals, inst: Inst) {
+    if equals.len() == MAX_EQUALS {
+        equals.remove(0);
+    }
+    equals.push(inst);
+}
+
 #[derive(Default)]
-pub(super) struct Table(HashTable<(u64, Inst)>);
+pub(super) struct Table(HashTable<(u64, Equals)>);
 
 impl Table {
     pub fn reset(&mut self) {
@@ -39,79 +49,64 @@ impl Table {
 }
 
 impl Combiner<'_> {
-    /// Other instructions within `reach` that compute what `inst` does, flags aside. One opcode has one reach.
+    /// Whether any other instruction may compute what `inst` does. Most have an operand that nothing else reads.
     #[inline]
-    pub fn duplicates(&mut self, inst: Inst, reach: Reach) -> List<Inst> {
-        let (mut rarest, mut oldest) = ((u32::MAX, Value(0)), None::<Value>);
-        for value in self.sources(inst).iter().filter_map(|operand| operand.as_value()) {
-            rarest = rarest.min((self.use_count(value), value));
-            oldest = Some(oldest.map_or(value, |oldest| oldest.min(value)));
-        }
-        let is_indexed = oldest.is_none_or(|oldest| self.engine.analyses.has(oldest, IS_INDEXED));
-        if rarest.0 == 1 && !is_indexed {
-            return List::new();
-        }
-        self.search_duplicates(inst, reach, rarest, oldest.filter(|_| !is_indexed))
+    pub fn may_have_duplicates(&self, inst: Inst) -> bool {
+        let is_its_own = |value| self.use_count(value) == 1 && !self.engine.analyses.has(value, IS_INDEXED);
+        !self.anchors(inst).any(is_its_own)
     }
 
-    fn search_duplicates(
-        &mut self,
-        inst: Inst,
-        reach: Reach,
-        rarest: (u32, Value),
-        unindexed: Option<Value>,
-    ) -> List<Inst> {
-        let info = self.info(self.opcode(inst));
+    /// The registers that a duplicate of `inst` must read too. It may have its own register for a constant.
+    #[inline]
+    fn anchors(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        let registers = self.sources(inst).iter().filter_map(|operand| operand.as_value());
+        registers.filter(|&value| !matches!(self.def_opcode(value), op::G_CONSTANT | op::G_FCONSTANT))
+    }
+
+    /// Other instructions within `reach` that compute what `inst` does, flags aside. One opcode has one reach.
+    pub fn duplicates(&mut self, inst: Inst, reach: Reach) -> List<Inst> {
+        let (info, mut found) = (self.info(self.opcode(inst)), List::new());
         let is_duplicate = |function: &Function, other: Inst| {
-            other != inst
+            function.opcode(other) == function.opcode(inst)
+                && other != inst
                 && (reach == Reach::Function || function.block(other) == function.block(inst))
                 && function.computes_same(inst, other, info)
         };
-        if info.effects.intersects(Effects::UNIQUE) {
-            return List::new();
+        let (mut rarest, mut oldest) = ((u32::MAX, Value(0)), None::<Value>);
+        for value in self.anchors(inst) {
+            rarest = rarest.min((self.use_count(value), value));
+            oldest = Some(oldest.map_or(value, |oldest| oldest.min(value)));
         }
-        if let Some(oldest) = unindexed {
+        let Some(oldest) = oldest.filter(|_| !info.effects.contains(Effects::UNIQUE)) else { return found };
+        if !self.engine.analyses.has(oldest, IS_INDEXED) {
             if rarest.0 <= FEW_USERS {
-                return self.users(rarest.1).filter(|&user| is_duplicate(self, user)).collect();
+                self.users(rarest.1).filter(|&user| is_duplicate(self, user)).for_each(|user| found.push(user));
+                return found;
             }
-            // The users that were visited before now are entered under both reaches, as theirs is not known here.
-            self.mark(oldest, IS_INDEXED);
-            for user in self
-                .function
-                .users(oldest)
-                .filter(|&user| user != inst && !self.engine.worklist.is_ahead(user))
-                .collect::<List<_>>()
-            {
-                if !self.info(self.opcode(user)).effects.contains(Effects::UNIQUE) {
-                    for reach in [Reach::Block, Reach::Function] {
-                        let hash = self.hash_inst(user, reach);
-                        self.engine.analyses.duplicates.0.insert_unique(hash, (hash, user), |(hash, _)| *hash);
-                    }
+            self.index_users(oldest);
+        }
+        let (hash, table) = (self.hash_inst(inst, reach), &mut self.engine.analyses.duplicates.0);
+        let equals = table.entry(hash, |(other, _)| *other == hash, |(hash, _)| *hash).or_insert((hash, Equals::new()));
+        let equals = &mut equals.into_mut().1;
+        equals.retain(|other| is_duplicate(&self.function, *other));
+        found.extend_from_slice(equals);
+        remember(equals, inst);
+        found
+    }
+
+    /// Enters the users of `value` that will not be visited again. Their reach is not known here, so under both.
+    #[cold]
+    fn index_users(&mut self, value: Value) {
+        self.mark(value, IS_INDEXED);
+        for user in self.function.users(value) {
+            if self.info(self.opcode(user)).effects.is_empty() && !self.engine.worklist.is_ahead(user) {
+                for hash in [Reach::Block, Reach::Function].map(|reach| self.hash_inst(user, reach)) {
+                    let entry =
+                        self.engine.analyses.duplicates.0.entry(hash, |(other, _)| *other == hash, |(hash, _)| *hash);
+                    remember(&mut entry.or_insert((hash, Equals::new())).into_mut().1, user);
                 }
             }
         }
-        let (hash, table) = (self.hash_inst(inst, reach), &mut self.engine.analyses.duplicates.0);
-        let (mut found, mut is_entered) = (List::new(), false);
-        for &(_, other) in table.iter_hash(hash).filter(|(other, _)| *other == hash) {
-            is_entered |= other == inst;
-            found.push(other);
-        }
-        // Entries that are erased or were changed go, and past a handful so do the oldest.
-        found.sort_unstable();
-        let excess = found.len().saturating_sub(MAX_EQUALS);
-        let mut index = 0;
-        found.retain(|&mut other| {
-            index += 1;
-            let stays = index > excess && is_duplicate(&self.function, other);
-            if !stays && other != inst {
-                table.find_entry(hash, |entry| *entry == (hash, other)).map(|entry| entry.remove()).ok();
-            }
-            stays
-        });
-        if !is_entered {
-            table.insert_unique(hash, (hash, inst), |(hash, _)| *hash);
-        }
-        found
     }
 
     /// A hash that ignores the order of commuting operands, and with it a compare's predicate.
@@ -121,7 +116,9 @@ impl Combiner<'_> {
         let mut sum = 0u64;
         for (index, &operand) in self.sources(inst).iter().enumerate() {
             let word = match (operand.as_value(), self.as_constant(operand), self.as_symbol(operand)) {
-                (Some(value), ..) => value.0.into(),
+                (Some(value), ..) => {
+                    self.scalar_constant(value).map_or(value.0.into(), |constant| !constant.low() as u64)
+                }
                 (_, Some(constant), _) => constant.low() as u64,
                 (_, _, Some(symbol)) => FxBuildHasher.hash_one(symbol),
                 _ => {
@@ -141,20 +138,24 @@ impl Combiner<'_> {
 }
 
 impl Function {
-    #[inline]
+    /// The two have one opcode.
     fn computes_same(&self, a: Inst, b: Inst, info: &OpcodeInfo) -> bool {
-        if self.opcode(a) != self.opcode(b) || self.is_erased(b) || self.operands(a).len() != self.operands(b).len() {
+        if self.is_erased(b) || self.operands(a).len() != self.operands(b).len() {
             return false;
         }
         let (left, right, results) = (self.operands(a), self.operands(b), self.results(a).len());
         let same = |index: usize, other: usize| {
             let (x, y) = (left[index], right[other]);
-            x == y
-                || x.as_value().is_none()
-                    && x.as_predicate().is_none()
-                    && x.as_block().is_none()
-                    && (self.as_constant(x), self.as_mask(x), self.as_symbol(x))
+            let constant = |value| Some((self.scalar_constant(value)?, self.ty(value), self.def_opcode(value)));
+            match (x.as_value(), y.as_value()) {
+                _ if x == y => true,
+                (Some(x), Some(y)) => constant(x).is_some_and(|known| constant(y) == Some(known)),
+                _ if x.as_predicate().is_some() || x.as_block().is_some() => false,
+                _ => {
+                    (self.as_constant(x), self.as_mask(x), self.as_symbol(x))
                         == (self.as_constant(y), self.as_mask(y), self.as_symbol(y))
+                }
+            }
         };
         let is_commuted = |(first, second)| {
             (results..left.len()).all(|index| match left[index].as_predicate() {

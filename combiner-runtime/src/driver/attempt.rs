@@ -30,30 +30,36 @@ impl<const WORDS: usize> Found<WORDS> {
     pub const NONE: Self = Self([0; WORDS]);
 
     /// Notes a candidate.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, candidate: usize) {
         self.0[candidate / 64] |= 1 << (candidate % 64);
     }
 
     /// Tries the candidates until one fires.
-    #[inline(always)]
+    #[inline]
     pub fn try_each(self, attempts: &[Attempt], root: Inst, cx: &mut Combiner<'_>) -> bool {
-        for (word, attempts) in self.0.into_iter().zip(attempts.chunks(64)) {
-            let mut left = word;
+        self.0 != [0; WORDS] && cx.try_candidates(&self.0, attempts, root)
+    }
+}
+
+impl Combiner<'_> {
+    #[inline]
+    fn try_candidates(&mut self, found: &[u64], attempts: &[Attempt], root: Inst) -> bool {
+        for (word, &(mut left)) in found.iter().enumerate() {
             while left != 0 {
-                let attempt = &attempts[left.trailing_zeros() as usize];
+                let attempt = &attempts[word * 64 + left.trailing_zeros() as usize];
                 left &= left - 1;
-                if !cx.switches.is_enabled(attempt.rule as usize) {
+                if !self.switches.is_enabled(attempt.rule as usize) {
                     continue;
                 }
                 let blame = Blame(attempt);
-                let has_fired = (attempt.run)(root, attempt.swaps, cx).is_some();
+                let has_fired = (attempt.run)(root, attempt.swaps, self).is_some();
                 std::mem::forget(blame);
                 if has_fired {
-                    cx.fired(attempt.rule as usize);
+                    self.fired(attempt.rule as usize);
                     return true;
                 }
-                cx.discard_drafts(attempt.rule as usize);
+                self.discard_drafts(attempt.rule as usize);
             }
         }
         false

@@ -11,38 +11,36 @@ use crate::{Combiner, Flags, op};
 const MAX_DISTANCE: usize = 32;
 
 impl Drafts {
-    fn results(&self, draft: &Draft) -> &[Operand] {
-        &self.operands[draft.operands.clone()][..draft.results.into()]
-    }
-
     fn sources(&self, draft: &Draft) -> impl Iterator<Item = Value> {
         self.operands[draft.operands.clone()][draft.results.into()..].iter().filter_map(|operand| operand.as_value())
     }
 
-    /// Which drafts the values in `wanted`, and the drafts that `is_root` picks, are computed from.
-    fn cone(
-        &self,
-        wanted: impl Iterator<Item = Value>,
-        value_count: usize,
-        is_root: impl Fn(usize, &Draft) -> bool,
-    ) -> List<bool> {
-        let first = self.first_value.map_or(value_count, |first| first as usize);
-        let mut is_wanted = smallvec::SmallVec::<[bool; 32]>::from_elem(false, value_count - first);
-        let want = |is_wanted: &mut [bool], value: Value| {
-            if let Some(index) = value.index().checked_sub(first) {
-                is_wanted[index] = true;
-            }
-        };
-        wanted.for_each(|value| want(&mut is_wanted, value));
-        let mut cone = List::from_elem(false, self.insts.len());
-        for (index, draft) in self.insts.iter().enumerate().rev() {
-            cone[index] = is_root(index, draft)
-                || self.results(draft).iter().any(|result| is_wanted[result.value().index() - first]);
-            if cone[index] {
-                self.sources(draft).for_each(|value| want(&mut is_wanted, value));
+    /// Sets `is_live` for the drafts that a live draft or a wanted value is computed from.
+    fn spread_liveness(&mut self) {
+        let first = self.first_value.unwrap_or(u32::MAX);
+        for draft in self.insts.iter_mut().rev() {
+            let (results, sources) = self.operands[draft.operands.clone()].split_at(draft.results.into());
+            draft.is_live |= results.iter().any(|result| self.is_wanted[(result.value().0 - first) as usize]);
+            for source in sources.iter().filter_map(|source| source.as_value()?.0.checked_sub(first)) {
+                self.is_wanted[source as usize] |= draft.is_live;
             }
         }
-        cone
+    }
+
+    /// Wants the values that take the place of others.
+    fn want_replacements(&mut self) {
+        let first = self.first_value.unwrap_or(u32::MAX);
+        let mut want = |value: Value| {
+            if let Some(index) = value.0.checked_sub(first) {
+                self.is_wanted[index as usize] = true;
+            }
+        };
+        self.replacements.iter().for_each(|(_, new)| want(*new));
+        for edit in &self.edits {
+            if let Edit::Operand(_, _, new) = edit {
+                new.as_value().into_iter().for_each(&mut want);
+            }
+        }
     }
 }
 
@@ -51,8 +49,8 @@ impl Combiner<'_> {
     pub fn commit_rule(&mut self) -> Option<()> {
         let (root, drafts) = (self.root, &self.engine.drafts);
         let is_root_result = |value: Value| !drafts.is_draft(value) && self.def(value) == root;
-        let read = drafts.insts.iter().flat_map(|draft| drafts.sources(draft));
-        require(!read.chain(drafts.replacements.iter().map(|(_, new)| *new)).any(is_root_result))?;
+        require(!drafts.operands.iter().any(|operand| operand.as_value().is_some_and(is_root_result)))?;
+        require(!drafts.replacements.iter().any(|(_, new)| is_root_result(*new)))?;
         if self.info(self.opcode(root)).effects.intersects(Effects::READS | Effects::WRITES) {
             let is_simple = !self.memory(root).is_empty() && self.memory(root).iter().all(|access| access.is_simple());
             if !is_simple && drafts.insts.iter().all(|draft| draft.source != Some(root)) {
@@ -71,21 +69,17 @@ impl Combiner<'_> {
 
     /// Puts a new load where the old one stood if its operands exist there, or else checks that it may move.
     fn keep_order(&mut self, index: usize, load: Inst) -> Option<()> {
-        let drafts = &self.engine.drafts;
-        let cone = drafts.cone([].into_iter(), self.value_count(), |other, _| other == index);
-        let mut inputs =
-            drafts.insts.iter().zip(&cone).filter(|(_, needed)| **needed).flat_map(|(draft, _)| drafts.sources(draft));
-        if inputs.all(|value| drafts.is_draft(value) || self.sources(load).contains(&value.into())) {
-            drop(inputs);
-            self.engine
-                .drafts
-                .insts
-                .iter_mut()
-                .zip(cone)
-                .filter(|(_, needed)| *needed)
-                .for_each(|(draft, _)| draft.anchor = self.function.place_before(load));
+        let (drafts, function) = (&mut self.engine.drafts, &self.function);
+        drafts.is_wanted.fill(false);
+        drafts.insts.iter_mut().enumerate().for_each(|(other, draft)| draft.is_live = other == index);
+        drafts.spread_liveness();
+        let exists = |value: Value| drafts.is_draft(value) || function.sources(load).contains(&value.into());
+        if drafts.insts.iter().all(|draft| !draft.is_live || drafts.sources(draft).all(exists)) {
+            let needed = drafts.insts.iter_mut().filter(|draft| draft.is_live);
+            needed.for_each(|draft| draft.anchor = function.place_before(load));
             return Some(());
         }
+        require(drafts.insts[..index].iter().all(|earlier| earlier.memory.is_none() || earlier.results > 0))?;
         require(self.access(load)?.is_simple() && self.is_memory_unchanged(load, self.root))
     }
 
@@ -100,17 +94,15 @@ impl Combiner<'_> {
 
     /// Makes the drafted changes, unless something that they build is illegal or has no register bank.
     pub fn commit(&mut self) -> Option<()> {
-        let drafts = &self.engine.drafts;
+        let drafts = &mut self.engine.drafts;
         if !drafts.insts.is_empty() {
-            let edited = drafts
-                .edits
-                .iter()
-                .filter_map(|edit| if let Edit::Operand(_, _, new) = edit { new.as_value() } else { None });
-            let wanted = drafts.replacements.iter().map(|(_, new)| *new).chain(edited);
-            let stays =
-                |_, draft: &Draft| draft.memory.is_some() || self.info(draft.opcode).effects.contains(Effects::STAYS);
-            let live = drafts.cone(wanted, self.value_count(), stays);
-            self.engine.drafts.insts.iter_mut().zip(live).for_each(|(draft, is_live)| draft.is_live = is_live);
+            for draft in &mut drafts.insts {
+                let effects = self.opcodes[usize::from(draft.opcode.0)].effects;
+                draft.is_live = draft.memory.is_some() || effects.contains(Effects::STAYS);
+            }
+            drafts.is_wanted.fill(false);
+            drafts.want_replacements();
+            drafts.spread_liveness();
             if self.stage() >= Stage::Legalized {
                 self.check_legality()?;
             }
@@ -159,19 +151,14 @@ impl Combiner<'_> {
             }
             self.engine.drafts.replacements[index].1 = new;
         }
-        for operand in &mut self.engine.drafts.operands {
-            *operand = renamed
-                .iter()
-                .find(|(draft, _)| *operand == (*draft).into())
-                .map_or(*operand, |(_, name)| (*name).into());
-        }
-        for edit in &mut self.engine.drafts.edits {
-            if let Edit::Operand(_, _, operand) = edit {
-                *operand = renamed
-                    .iter()
-                    .find(|(draft, _)| *operand == (*draft).into())
-                    .map_or(*operand, |(_, name)| (*name).into());
-            }
+        for (draft, name) in renamed {
+            let drafts = &mut self.engine.drafts;
+            let edited = drafts.edits.iter_mut().filter_map(|edit| match edit {
+                Edit::Operand(_, _, operand) => Some(operand),
+                Edit::Flags(..) => None,
+            });
+            let operands = drafts.operands.iter_mut().chain(edited);
+            operands.filter(|operand| **operand == draft.into()).for_each(|operand| *operand = name.into());
         }
         Some(())
     }

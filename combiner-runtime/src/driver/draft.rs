@@ -15,6 +15,8 @@ pub(super) struct Drafts {
     pub operands: Vec<Operand>,
     /// The values from this one up belong to drafts.
     pub first_value: Option<u32>,
+    /// For each of those values, whether something that is kept reads it.
+    pub is_wanted: Vec<bool>,
     /// Where the next draft goes, if not in front of the root.
     anchor: Option<Place>,
     /// Old values, and the values that take their place.
@@ -86,6 +88,7 @@ impl Drafts {
     pub fn clear(&mut self) {
         self.insts.clear();
         self.operands.clear();
+        self.is_wanted.clear();
         self.replacements.clear();
         self.edits.clear();
         self.removals.clear();
@@ -97,10 +100,15 @@ impl Combiner<'_> {
     #[inline]
     pub(super) fn discard_drafts(&mut self, rule: usize) {
         if self.engine.drafts.is_dirty {
-            self.note_refusal(rule);
-            self.function.values.truncate(self.engine.drafts.first_value.map_or(usize::MAX, |first| first as usize));
-            self.engine.drafts.clear();
+            self.discard_dirty_drafts(rule);
         }
+    }
+
+    #[cold]
+    fn discard_dirty_drafts(&mut self, rule: usize) {
+        self.note_refusal(rule);
+        self.function.values.truncate(self.engine.drafts.first_value.map_or(usize::MAX, |first| first as usize));
+        self.engine.drafts.clear();
     }
 
     fn drafts(&mut self) -> &mut Drafts {
@@ -111,6 +119,7 @@ impl Combiner<'_> {
     pub(super) fn new_value(&mut self, ty: Ty, class: Class) -> Value {
         let value = self.function.add_value(ty, class);
         self.drafts().first_value.get_or_insert(value.0);
+        self.engine.drafts.is_wanted.push(false);
         value
     }
 

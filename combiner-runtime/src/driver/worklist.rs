@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::ir::{Inst, Value};
-use crate::opcode::Effects;
+use crate::opcode::{Effects, Opcode};
 use crate::{Combiner, op};
 
 /// How far above a value a rule's root may be, when the rule asks what is known of the value or if it is a constant.
@@ -16,6 +16,8 @@ pub(crate) struct Worklist {
     /// Loaded instructions in `swept..loaded` are still ahead of the sweep.
     swept: u32,
     loaded: u32,
+    /// The buffer for what the sweep visits.
+    roots: Vec<Inst>,
     /// What rules have just built, the next one last.
     pub built: Vec<Inst>,
     /// What is to be visited again after the sweep.
@@ -39,14 +41,19 @@ impl Worklist {
     }
 
     /// Whether the sweep has yet to reach `inst`.
+    #[inline]
     pub fn is_ahead(&self, inst: Inst) -> bool {
         (self.swept..self.loaded).contains(&inst.0)
     }
 
+    #[inline]
     fn revisit(&mut self, inst: Inst, levels: u8) {
-        if self.is_ahead(inst) {
-            return;
+        if !self.is_ahead(inst) {
+            self.enqueue(inst, levels);
         }
+    }
+
+    fn enqueue(&mut self, inst: Inst, levels: u8) {
         if self.levels.len() <= inst.index() {
             self.levels.resize(inst.index().max(self.loaded as usize) + 64, 0);
         }
@@ -62,23 +69,17 @@ impl Combiner<'_> {
     pub(super) fn run(&mut self) {
         let loaded = self.inst_count() as u32;
         self.engine.worklist.loaded = loaded;
-        for index in 0..self.value_count() {
-            if self.function.values[index].uses == 0 {
-                self.engine.worklist.doubtful.push(Value(index as u32));
-                self.erase_dead();
-            }
+        let unused = self.function.values.iter().zip(0..).filter(|(data, _)| data.uses == 0);
+        self.engine.worklist.doubtful.extend(unused.map(|(_, index)| Value(index)));
+        self.erase_dead();
+        // Once a pass has added instructions, nothing is known to be ahead of the sweep.
+        let is_in_order = self.function.is_in_layout_order();
+        let roots = self.list_roots(is_in_order);
+        for &inst in &roots {
+            self.engine.worklist.swept = if is_in_order { inst.0 + 1 } else { loaded };
+            self.visit(inst);
         }
-        if self.function.is_in_layout_order() {
-            for index in 0..loaded {
-                self.engine.worklist.swept = index + 1;
-                self.visit(Inst(index));
-            }
-        } else {
-            // An earlier pass has added instructions, so nothing is known to be ahead of the sweep.
-            self.engine.worklist.swept = loaded;
-            let order: Vec<_> = self.blocks().flat_map(|block| self.insts(block)).collect();
-            order.into_iter().for_each(|inst| self.visit(inst));
-        }
+        (self.engine.worklist.swept, self.engine.worklist.roots) = (loaded, roots);
         while let Some(inst) = self.engine.worklist.waiting.pop_front().filter(|_| !self.pass.is_one_shot) {
             let levels = std::mem::take(&mut self.engine.worklist.levels[inst.index()]);
             self.visit(inst);
@@ -95,6 +96,23 @@ impl Combiner<'_> {
         if !self.engine.worklist.watchers.is_empty() {
             self.function.values.iter_mut().for_each(|value| value.first_watcher = NO_WATCHER);
         }
+    }
+
+    /// The instructions that have a decision tree, in layout order. There is no branch here to mispredict.
+    fn list_roots(&mut self, is_in_order: bool) -> Vec<Inst> {
+        let (mut roots, mut count) = (std::mem::take(&mut self.engine.worklist.roots), 0);
+        roots.resize(self.inst_count(), Inst(0));
+        let mut consider = |inst: Inst, opcode: Opcode| {
+            roots[count] = inst;
+            count += usize::from(self.matchers[usize::from(opcode.0)].is_some());
+        };
+        if is_in_order {
+            self.function.insts.iter().zip(0..).for_each(|(data, index)| consider(Inst(index), data.opcode));
+        } else {
+            self.blocks().flat_map(|block| self.insts(block)).for_each(|inst| consider(inst, self.opcode(inst)));
+        }
+        roots.truncate(count);
+        roots
     }
 
     /// How far below a root this instruction can matter. Vectors and copies are looked through for constants.
@@ -179,14 +197,18 @@ impl Combiner<'_> {
     /// Notes that the users of `value` are about to see another definition, and forgets what was derived from it.
     pub(super) fn value_changed(&mut self, value: Value) {
         self.engine.analyses.forget(value);
-        self.engine.worklist.stale.push(value);
-        while let Some(value) = self.engine.worklist.stale.pop() {
+        let mut next = Some(value);
+        while let Some(value) = next {
             self.wake_watchers(value);
             for user in self.function.users(value) {
                 self.engine.worklist.revisit(user, REACH);
-                let results = self.function.results(user).iter().map(|result| result.value());
-                self.engine.worklist.stale.extend(results.filter(|&result| self.engine.analyses.forget(result)));
+                for result in self.function.results(user) {
+                    if self.engine.analyses.forget(result.value()) {
+                        self.engine.worklist.stale.push(result.value());
+                    }
+                }
             }
+            next = self.engine.worklist.stale.pop();
         }
     }
 
@@ -201,6 +223,7 @@ impl Combiner<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn use_dropped(&mut self, value: Value) {
         self.wake_watchers(value);
         if self.use_count(value) == 0 {

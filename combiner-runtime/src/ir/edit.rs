@@ -31,6 +31,17 @@ impl Function {
         Place { block: self.block(inst), next: inst }
     }
 
+    /// The first place where the results of `inst` can be read. Past phis there is none if a label may come next,
+    /// since control that lands on a label skips what stands in front of it.
+    pub fn place_after(&self, inst: Inst) -> Option<Place> {
+        const MAX_PHIS: usize = 256;
+        let mut rest = self.after(inst);
+        let next = rest.by_ref().take(MAX_PHIS).find(|&next| self.opcode(next) != op::G_PHI);
+        let Some(next) = next else { return rest.next().is_none().then(|| Place::end_of(self.block(inst))) };
+        let may_be_label = matches!(self.opcode(next), op::OTHER | op::OTHER_STAYS) && self.operands(next).is_empty();
+        (self.opcode(inst) != op::G_PHI || !may_be_label).then(|| self.place_before(next))
+    }
+
     /// Adds what a rule built. It takes over any result that another instruction defined.
     pub(crate) fn insert_built(&mut self, place: Place, new: NewInst<'_>) -> Inst {
         self.insert(place, new, true)

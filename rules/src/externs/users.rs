@@ -1,14 +1,16 @@
 //! Questions about what surrounds a value. They decide only whether a rule is worth firing.
 
-use combiner_runtime::lang::{Combiner, List, Predicate, Value};
+use combiner_runtime::lang::{Combiner, List, Opcode, Predicate, Value, prelude};
 use combiner_runtime::{Known, op};
 
-pub fn is_stored(value: Value, cx: &mut Combiner<'_>) -> Option<bool> {
-    let is_stored = cx.users(value).take(64).any(|user| cx.opcode(user) == op::G_STORE);
-    if is_stored {
-        cx.watch(value);
-    }
-    Some(is_stored)
+pub fn is_read_by(value: Value, opcode: Opcode, cx: &mut Combiner<'_>) -> Option<bool> {
+    cx.watch(value);
+    Some(cx.users(value).take(64).any(|user| cx.opcode(user) == opcode))
+}
+
+#[inline]
+pub fn is_result_of(value: Value, opcode: Opcode, cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(cx.def_opcode(value) == opcode)
 }
 
 pub fn is_compare_tree(root: Value, cx: &mut Combiner<'_>) -> Option<bool> {
@@ -38,11 +40,16 @@ pub fn may_decide_compare(predicate: Predicate, x: Value, y: Value, cx: &mut Com
             left.zero & right.one | left.one & right.zero != 0
                 || left == right && (left.zero | left.one).count_ones() == width
         }
-        // With no high bit of one side known, only a bound at the very end of the range decides.
+        _ if width > 128 => true,
         _ => {
-            let sign = 1u128 << (width.min(128) - 1);
-            (left.zero | left.one) & sign != 0
-                || [right.zero, right.one].iter().any(|bits| (bits | sign).trailing_ones() >= width.min(128))
+            // With the sign flipped, signed values are ordered as unsigned ones.
+            let flip = u128::from(prelude::is_signed(predicate)?) << (width - 1);
+            let range = |Known { zero, one }| {
+                let (zero, one) = (zero & !flip | one & flip, one & !flip | zero & flip);
+                (one, !zero & u128::MAX >> (128 - width))
+            };
+            let ((x_least, x_most), (y_least, y_most)) = (range(left), range(right));
+            x_most <= y_least || y_most <= x_least
         }
     })
 }

@@ -41,8 +41,7 @@ pub fn extend_through_phis(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
             extended.push(cx.constant(ty, &[wide], false)?);
             continue;
         }
-        let next = cx.after(cx.def(input)).find(|&inst| cx.opcode(inst) != op::G_PHI)?;
-        cx.insert_before(next);
+        cx.insert_at(cx.place_after(cx.def(input))?);
         extended.push(cx.build(extension, ty, &[input])?);
     }
     let widen = |operand: &_| {

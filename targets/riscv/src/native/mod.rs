@@ -1,5 +1,7 @@
 //! The Rust side of RISC-V's `native` rules.
 
 mod localize;
+mod phis;
 
 pub use localize::*;
+pub use phis::*;

@@ -1,0 +1,32 @@
+//! Phis.
+
+use combiner_runtime::lang::{Combiner, Flags, Inst, List, Operand, Ty, require};
+use combiner_runtime::op;
+
+pub fn widen_phi(phi: Inst, cx: &mut Combiner<'_>) -> Option<()> {
+    let (narrow, wide) = (cx.value(phi, 0), Ty::scalar(64));
+    // A float stays as it is, since its bank is chosen by its neighbours.
+    let is_widened = |user| matches!(cx.opcode(user), op::G_SEXT | op::G_ZEXT | op::G_ANYEXT);
+    let is_integer = cx.users(narrow).take(64).any(is_widened);
+    cx.watch(narrow);
+    require(is_integer)?;
+    let mut operands: List<Operand> = cx.sources(phi).into();
+    for operand in &mut operands {
+        let Some(input) = operand.as_value() else { continue };
+        let source = cx.is_defined(input).then(|| cx.def(input))?;
+        *operand = if cx.opcode(source) == op::G_TRUNC && cx.ty(cx.value(source, 1)) == wide {
+            cx.operand(source, 1)
+        } else {
+            require(source != phi)?;
+            cx.insert_at(cx.place_after(source)?);
+            cx.build(op::G_ANYEXT, wide, &[input])?.into()
+        };
+    }
+    cx.insert_before(phi);
+    let result = cx.draft(op::G_PHI, &[wide], &operands, Flags::empty())?.get(0);
+    cx.insert_at(cx.place_after(phi)?);
+    let low = cx.build(op::G_TRUNC, cx.ty(narrow), &[result])?;
+    cx.replace(narrow, low)?;
+    cx.remove(phi);
+    cx.commit()
+}
