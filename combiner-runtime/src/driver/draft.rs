@@ -264,9 +264,11 @@ impl Combiner<'_> {
         }
         require(old.is_simple() || !self.engine.drafts.insts.iter().any(|other| other.source == Some(source)))?;
         require(size.is_multiple_of(register.lanes()) && !old.access.contains(Access::LOAD | Access::STORE))?;
+        // A target's own load may fill only a part of its register.
+        let is_generic = usize::from(draft.opcode.0) < crate::generated::OPCODES.len();
         let ty = match register.size() == size {
             true => register,
-            false if is_whole && old.ty.has_shape_of(register) => old.ty,
+            false if is_whole && (old.ty.has_shape_of(register) || !is_generic) => old.ty,
             false => register.with_bits(size / register.lanes()),
         };
         self.engine.drafts.insts.last_mut()?.source = Some(source);

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use combiner_runtime::Ty;
 use combiner_runtime::ir::{Attributes, Class, Denormals, Function, Operand};
 use combiner_runtime::opcode::Opcode;
-use combiner_runtime::target::{Hooks, Subtarget};
-use combiner_runtime::{Ty, op};
+use combiner_runtime::target::{Hooks, SignBits, Subtarget};
+
+use crate::generated::op;
 
 const SGPR: Class = Class(1);
 const VGPR: Class = Class(2);
@@ -80,6 +82,18 @@ impl Hooks for AmdGpu {
         false
     }
 
+    fn sign_bits(&self, opcode: Opcode, result: Ty) -> Option<SignBits> {
+        let significant = match opcode {
+            op::G_AMDGPU_SMED3 | op::G_AMDGPU_UMED3 => return Some(SignBits { at_least: 1, picks_an_operand: true }),
+            op::G_AMDGPU_BUFFER_LOAD_SBYTE | op::G_AMDGPU_S_BUFFER_LOAD_SBYTE => 7,
+            op::G_AMDGPU_BUFFER_LOAD_UBYTE | op::G_AMDGPU_S_BUFFER_LOAD_UBYTE => 8,
+            op::G_AMDGPU_BUFFER_LOAD_SSHORT | op::G_AMDGPU_S_BUFFER_LOAD_SSHORT => 15,
+            op::G_AMDGPU_BUFFER_LOAD_USHORT | op::G_AMDGPU_S_BUFFER_LOAD_USHORT => 16,
+            _ => return None,
+        };
+        Some(SignBits { at_least: result.bits().checked_sub(significant)?, picks_an_operand: false })
+    }
+
     fn is_legal_offset(&self, subtarget: &Subtarget, offset: i64, accessed: Ty, address_space: u32) -> bool {
         let offsets = match address_space {
             CONSTANT | CONSTANT_32_BIT if offset % 4 == 0 && accessed.size() >= 32 => scalar_offsets(subtarget),
@@ -133,7 +147,7 @@ impl Hooks for AmdGpu {
             _ if is_condition => None,
             (op::G_MERGE_VALUES | op::G_UNMERGE_VALUES | op::G_BITCAST | op::G_TRUNC, SGPR | VGPR) => Some(root_bank),
             (op::G_PTRTOINT | op::G_INTTOPTR | op::G_CONCAT_VECTORS, SGPR | VGPR) => Some(root_bank),
-            (op::G_BUILD_VECTOR, SGPR | VGPR) => (ty.bits() >= 32).then_some(root_bank),
+            (op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC, SGPR | VGPR) => Some(root_bank),
             (_, SGPR) => is_scalar_instruction(opcode, ty).then_some(SGPR),
             (_, VGPR) => is_vector_instruction(opcode, ty).then_some(VGPR),
             _ => None,

@@ -1,5 +1,6 @@
 //! The AMDGPU combiners.
 
+mod externs;
 mod hooks;
 
 combiner_runtime::include_rules!();
