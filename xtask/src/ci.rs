@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 
 use crate::corpus::Selection;
 use crate::product::Product;
-use crate::{code, llvm, tables};
+use crate::{code, llvm, plugin, tables};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -31,6 +31,8 @@ enum Step {
     Prove,
     /// Programs compiled with our passes print what they should.
     Programs,
+    /// The plugin builds, with warnings denied, and works in clang and llc.
+    Plugin,
 }
 
 /// Runs every step, even after one has failed, so that one run shows all that is wrong.
@@ -66,6 +68,7 @@ impl Step {
                 let gicombine = Product::find(None)?.path;
                 cmd!(shell, "{gicombine} prove").run()?;
             }
+            Self::Plugin => plugin::run(&plugin::Options { dev: false, check: true })?,
             Self::Programs => {
                 let results = [
                     compile(&["zlib", "libclc", "csmith:1-6"], &[], true),

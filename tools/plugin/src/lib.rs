@@ -14,6 +14,8 @@ mod load;
 mod panics;
 mod session;
 mod subtarget;
+#[cfg(test)]
+mod tests;
 
 /// Makes the calling crate a plugin with the passes of these targets, a `&'static [&'static Target]`.
 ///

@@ -1,20 +1,34 @@
 //! `cargo xtask plugin`: builds the plugin for clang and llc.
 
+mod check;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use xshell::cmd;
 
-#[derive(clap::Args, Default)]
+use crate::product::Product;
+
+#[derive(clap::Args)]
 pub struct Options {
     /// Build without optimization, into `target/debug`.
     #[arg(long)]
-    dev: bool,
+    pub dev: bool,
+    /// Then try it in clang and llc, and try the example's plugin too.
+    #[arg(long)]
+    pub check: bool,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    println!("{}", options.build_shipped()?.display());
-    Ok(())
+    let plugin = &options.build_shipped()?;
+    println!("{}", plugin.display());
+    if !options.check {
+        return Ok(());
+    }
+    let example = &options.build(&["--package=own-plugin", "--features=llvm"])?.join("libown_plugin.so");
+    let product = &Product::find(Some(&options.build(&["--package=gicombine"])?.join("gicombine")))?;
+    let scratch = crate::shell()?.create_temp_dir()?;
+    check::Check { plugin, example, product, scratch: scratch.path() }.run()
 }
 
 impl Options {

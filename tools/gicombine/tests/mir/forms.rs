@@ -258,5 +258,28 @@ fn edits_keep_call_sites_debug_values_and_liveness_right() {
     );
     let mir = mir.replace("body", "callSites:\n  - { bb: 0, offset: 6 }\nbody");
     let flags = "-run-pass=aarch64-prelegalizer-combiner -aarch64prelegalizercombiner-only-enable-rule=mul_to_shl";
-    check(flags, &mir, "registers", expect![]);
+    check(
+        flags,
+        &mir,
+        "registers",
+        expect![[r#"
+        registers:
+          - { id: 0, class: _, preferred-register: '', flags: [  ] }
+          - { id: 1, class: _, preferred-register: '', flags: [  ] }
+          - { id: 2, class: _, preferred-register: '', flags: [  ] }
+          - { id: 3, class: _, preferred-register: '', flags: [  ] }
+          - { id: 4, class: _, preferred-register: '', flags: [  ] }
+        callSites:
+          - { bb: 0, offset: 5 }
+        body:             |
+          bb.0:
+            %0:_(s32) = COPY $w0
+            DBG_VALUE $noreg, $noreg, !1, !DIExpression()
+            %4:_(s64) = G_CONSTANT i64 3
+            %3:_(s32) = G_SHL %0, %4(s64), debug-location !7
+            $w0 = COPY %3(s32)
+            BL &g, implicit killed $w0
+        ...
+    "#]],
+    );
 }

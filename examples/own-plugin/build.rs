@@ -1,0 +1,5 @@
+//! Compiles the rules.
+
+fn main() {
+    combine_codegen::generate("rules/all.rules");
+}
