@@ -138,12 +138,11 @@ impl OpcodeInfo {
         let mut types = [Ty::NONE; 4];
         for (index, operand) in operands.iter().enumerate() {
             let Some(value) = operand.as_value() else { continue };
-            let (ty, shared) =
-                (function.ty(value), &mut types[self.operand(index, operands.len()).type_index as usize]);
-            if ty == Ty::NONE || (*shared != Ty::NONE && *shared != ty) {
+            let (ty, type_index) = (function.ty(value), self.operand(index, operands.len()).type_index);
+            let earlier = std::mem::replace(&mut types[usize::from(type_index) % 4], ty);
+            if ty == Ty::NONE || earlier != Ty::NONE && earlier != ty {
                 return Err(index);
             }
-            *shared = ty;
         }
         Ok(types)
     }

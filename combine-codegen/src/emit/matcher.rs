@@ -9,6 +9,7 @@ use quote::{format_ident, quote};
 use super::Context;
 use super::expr::number;
 use super::names::{self, ident};
+use super::rule::screening_steps;
 use crate::tree::{self, Branch, Tree};
 
 /// One variant in one order.
@@ -18,6 +19,8 @@ struct Candidate {
     order: Order,
     /// Its entry in the table that the runtime tries.
     attempt: TokenStream,
+    /// The call that asks its first guards, if the tree does.
+    screen: Option<TokenStream>,
 }
 
 /// The matcher function for each opcode that is the root of one of the pass's rules.
@@ -30,11 +33,13 @@ pub fn matchers(context: Context<'_>, combiner: &Combiner) -> Vec<(OpcodeId, Tok
             let root = variant.root().opcode;
             let (owner, module, function) =
                 (context.owner(rule.span), names::module(&program[root]), names::variant(rule, index));
+            let screen = screening_steps(program, variant).map(|_| names::screen(rule, index));
             by_root.entry(root).or_default().extend(variant.orders(program).into_iter().map(|order| {
                 let (position, swaps) = (number(position), number(order.swaps as usize));
                 Candidate {
                     name: format!(" {}{}", rule.name, if order.swaps == 0 { "" } else { ", commuted" }),
                     attempt: quote!(Attempt::new(#position, #swaps, #owner::generated::#module::#function)),
+                    screen: screen.as_ref().map(|screen| quote!(#owner::generated::#module::#screen(root, #swaps, cx))),
                     order,
                 }
             }));
@@ -87,8 +92,11 @@ impl Emitter<'_> {
         let outer = read.len();
         let mut tokens = TokenStream::new();
         for &candidate in &tree.found {
-            let (name, candidate) = (&self.candidates[candidate].name, number(candidate));
-            tokens.extend(quote!(#[doc = #name] found.add(#candidate);));
+            let (Candidate { name, screen, .. }, candidate) = (&self.candidates[candidate], number(candidate));
+            tokens.extend(match screen {
+                Some(screen) => quote!(if #screen.is_some() { found.add(#candidate); }),
+                None => quote!(#[doc = #name] found.add(#candidate);),
+            });
         }
         for branch in &tree.branches {
             for path in tree::paths(&branch.question) {

@@ -32,6 +32,11 @@ pub fn variant(rule: &Rule, index: usize) -> Ident {
     ident(&format!("{}_{earlier}", rule.name))
 }
 
+/// The function with the first guards of one variant.
+pub fn screen(rule: &Rule, index: usize) -> Ident {
+    ident(&format!("{}_screen", variant(rule, index)))
+}
+
 /// The function with a pass's decision tree.
 pub fn matcher(combiner: &Combiner) -> Ident {
     ident(&format!("match_{}_", combiner.group.name.replace('_', "__").replace('-', "_")))

@@ -1,7 +1,7 @@
 //! The function of one variant: it reads what the tree has matched, checks the guards, and rewrites.
 
 use combine_dsl::program::{
-    Action, ConstantKind, ConstantShape, Expr, OperandKind, Position, Rule, Slot, Sort, Step, VarId, Variant,
+    Action, ConstantKind, ConstantShape, Expr, OperandKind, Position, Program, Rule, Slot, Sort, Step, VarId, Variant,
 };
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -13,23 +13,9 @@ use super::names::{self, ident};
 pub fn variant(context: Context<'_>, rule: &Rule, index: usize) -> TokenStream {
     let variant = &rule.variants[index];
     let exprs = Exprs::new(context, &variant.frame);
-    let mut body = Body {
-        context,
-        variant,
-        exprs: &exprs,
-        is_bound: vec![false; variant.frame.vars.len()],
-        tokens: TokenStream::new(),
-    };
+    let mut body = Body::new(context, variant, &exprs);
     body.finish_matching();
-    for step in &variant.steps {
-        match step {
-            Step::Let(var, value) => body.binding(*var, value),
-            Step::Require(condition, _) => {
-                let condition = body.value(condition);
-                body.tokens.extend(quote!(require(#condition)?;));
-            }
-        }
-    }
+    body.steps(&variant.steps);
     let result = match &variant.action {
         Action::Native => {
             let name = ident(&rule.name);
@@ -50,10 +36,43 @@ pub fn variant(context: Context<'_>, rule: &Rule, index: usize) -> TokenStream {
     };
     let (doc, name, statements) = (context.quotation(rule.span), names::variant(rule, index), body.tokens);
     let label = (!variant.label.is_empty()).then(|| format!(" Here {}.", variant.label.escape_debug())).into_iter();
+    let screen = screening_steps(context.program, variant).map(|steps| {
+        let mut body = Body::new(context, variant, &exprs);
+        body.steps(steps);
+        let (name, statements) = (names::screen(rule, index), body.tokens);
+        quote! {
+            /// Its first guards, which the decision tree asks.
+            #[inline]
+            pub fn #name(root: Inst, swaps: u32, cx: &mut Combiner<'_>) -> Option<()> { #statements Some(()) }
+        }
+    });
     quote! {
         #doc #(#[doc = #label])*
         pub fn #name(root: Inst, swaps: u32, cx: &mut Combiner<'_>) -> Option<()> { #statements #result }
+        #screen
     }
+}
+
+/// The first guards of a pattern that is only a root. It matches so often that the call to try it would be most of
+/// its cost, so the decision tree asks these in line.
+pub fn screening_steps<'v>(program: &Program, variant: &'v Variant) -> Option<&'v [Step]> {
+    const MAX_NODES: usize = 24;
+    let mut nodes = 0;
+    let is_cheap = |step: &&Expr| {
+        step.walk(&mut |expr| {
+            nodes += match expr {
+                Expr::Loop(_) | Expr::List(_) => MAX_NODES,
+                Expr::Var(var) if matches!(variant.frame[*var].sort, Sort::List(_)) => MAX_NODES,
+                // What gives a register may draft one.
+                Expr::Call(function, _) if program[*function].result == Sort::Reg => MAX_NODES,
+                _ => 1,
+            }
+        });
+        nodes <= MAX_NODES
+    };
+    let cheap = &variant.steps[..variant.step_exprs().take_while(is_cheap).count()];
+    let last = cheap.iter().rposition(|step| matches!(step, Step::Require(..)))?;
+    (variant.pattern.len() == 1).then_some(&cheap[..=last])
 }
 
 /// Statements so far. A variable of the pattern is read from the function only when something first needs it.
@@ -65,7 +84,23 @@ struct Body<'b> {
     tokens: TokenStream,
 }
 
-impl Body<'_> {
+impl<'b> Body<'b> {
+    fn new(context: Context<'b>, variant: &'b Variant, exprs: &'b Exprs<'b>) -> Self {
+        Self { context, variant, exprs, is_bound: vec![false; variant.frame.vars.len()], tokens: TokenStream::new() }
+    }
+
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::Let(var, value) => self.binding(*var, value),
+                Step::Require(condition, _) => {
+                    let condition = self.value(condition);
+                    self.tokens.extend(quote!(require(#condition)?;));
+                }
+            }
+        }
+    }
+
     /// Checks what the tree leaves open: whole lists, and constants that may differ by lane.
     fn finish_matching(&mut self) {
         let variant = self.variant;

@@ -36,13 +36,33 @@ impl Function {
     }
 
     /// The constant of [`Self::splat`], read as unsigned.
+    #[inline]
     pub fn unsigned_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
-        self.splat(value, is_float_too)?.unsigned()
+        match self.narrow_integer(value) {
+            Some((word, _)) => Some(word.into()),
+            None => self.read_splat(value, is_float_too, Bits::unsigned),
+        }
     }
 
     /// The constant of [`Self::splat`], read as signed.
+    #[inline]
     pub fn signed_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
-        self.splat(value, is_float_too)?.signed()
+        match self.narrow_integer(value) {
+            Some((word, width)) => Some(((word << (64 - width)) as i64 >> (64 - width)).into()),
+            None => self.read_splat(value, is_float_too, Bits::signed),
+        }
+    }
+
+    /// The bits and the width of a `G_CONSTANT` that fits one word, as nearly all do.
+    #[inline]
+    fn narrow_integer(&self, value: Value) -> Option<(u64, u32)> {
+        let constant = self.scalar_constant(value).filter(|_| self.def_opcode(value) == op::G_CONSTANT)?;
+        (constant.width() <= 64).then(|| (constant.low() as u64, constant.width()))
+    }
+
+    #[inline(never)]
+    fn read_splat(&self, value: Value, is_float_too: bool, read: fn(Bits) -> Option<i128>) -> Option<i128> {
+        read(self.splat(value, is_float_too)?)
     }
 
     #[inline(never)]
@@ -79,10 +99,21 @@ impl Function {
     }
 
     /// Whether `value` is a constant, a vector of constants, or a constant that is hidden from folding.
+    #[inline]
     pub fn is_constant(&self, value: Value) -> bool {
         matches!(self.def_opcode(value), op::G_CONSTANT | op::G_CONSTANT_FOLD_BARRIER)
-            || self.may_be_constant(value)
-                && self.lane_values(value, true).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()))
+            || self.may_be_constant(value) && self.has_constant_lanes(value)
+    }
+
+    fn has_constant_lanes(&self, value: Value) -> bool {
+        self.lane_values(value, true).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()))
+    }
+
+    /// The pointer that `address` is a constant distance from, and that distance.
+    pub fn base_and_offset(&self, address: Value) -> (Value, i64) {
+        let step = (self.def_opcode(address) == op::G_PTR_ADD).then(|| self.def(address));
+        let offset = |step| self.signed_splat(self.value(step, 2), false)?.try_into().ok();
+        step.and_then(|step| Some((self.value(step, 1), offset(step)?))).unwrap_or((address, 0))
     }
 
     /// The register that `value` is a copy of, a few copies back at most.
@@ -100,6 +131,6 @@ impl Function {
     /// The constant of `value` as a number below `limit`, such as a shift amount or a lane index.
     #[inline]
     pub fn constant_below(&self, value: Value, limit: u32) -> Option<u32> {
-        u32::try_from(self.splat(value, false)?.unsigned()?).ok().filter(|constant| *constant < limit)
+        u32::try_from(self.unsigned_splat(value, false)?).ok().filter(|constant| *constant < limit)
     }
 }

@@ -3,12 +3,31 @@
 use crate::Combiner;
 use crate::ir::{Block, Function, Inst};
 
-const UNREACHED: usize = usize::MAX;
+const NONE: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct Dominators {
     /// For each block, its numbers in a walk of the dominator tree: its own, and the one past its last descendant.
     intervals: Vec<(u32, u32)>,
+    /// The rest is working memory: each block's number, the blocks by number, and lists of their predecessors.
+    numbers: Vec<u32>,
+    nodes: Vec<Node>,
+    edges: Vec<(u32, u32)>,
+    stack: Vec<(Block, u32)>,
+    path: Vec<usize>,
+}
+
+/// A block that can be reached. The fields are the numbers of other nodes, but for `first_edge` and `size`.
+#[derive(Clone, Copy)]
+struct Node {
+    block: Block,
+    first_edge: u32,
+    /// The parent in the search at first, and the immediate dominator in the end.
+    dominator: u32,
+    semi: u32,
+    ancestor: u32,
+    least: u32,
+    size: u32,
 }
 
 impl Dominators {
@@ -16,54 +35,76 @@ impl Dominators {
         self.intervals.clear();
     }
 
-    /// Semi-NCA, on the blocks' numbers in a depth-first search.
-    fn compute(&mut self, function: &Function) {
-        let mut number = vec![UNREACHED; function.blocks().len()];
-        let (mut blocks, mut parent, mut edges) = (Vec::new(), Vec::new(), Vec::new());
-        let mut stack = vec![(Block(0), 0)];
+    /// Numbers the blocks in a depth-first search.
+    fn search(&mut self, function: &Function) {
+        let Self { numbers, nodes, edges, stack, .. } = self;
+        numbers.clear();
+        numbers.resize(function.blocks().len(), NONE);
+        nodes.clear();
+        edges.clear();
+        stack.push((Block(0), 0));
         while let Some((block, from)) = stack.pop() {
-            if number[block.index()] == UNREACHED {
-                number[block.index()] = blocks.len();
-                stack.extend(function.successors(block).iter().map(|&successor| (successor, blocks.len())));
-                blocks.push(block);
-                parent.push(from);
+            let number = &mut numbers[block.index()];
+            if *number == NONE {
+                *number = nodes.len() as u32;
+                function.successors(block).iter().for_each(|&successor| stack.push((successor, *number)));
+                nodes.push(Node {
+                    block,
+                    first_edge: NONE,
+                    dominator: from,
+                    semi: from,
+                    ancestor: from,
+                    least: from,
+                    size: 1,
+                });
+            } else {
+                edges.push((from, std::mem::replace(&mut nodes[*number as usize].first_edge, edges.len() as u32)));
             }
-            edges.push((number[block.index()], from));
         }
-        edges.sort_unstable();
+    }
 
-        let mut semi: Vec<usize> = (0..blocks.len()).collect();
-        let (mut ancestor, mut least, mut path) = (parent.clone(), semi.clone(), Vec::new());
-        for &(node, from) in edges.iter().rev().filter(|(node, _)| *node > 0) {
-            // The least semidominator on the way from `from` up to the nodes that are not done yet.
-            let mut top = from;
-            while top > node && ancestor[top] > node {
-                path.push(top);
-                top = ancestor[top];
-            }
-            while let Some(below) = path.pop() {
-                (least[below], ancestor[below]) = (least[below].min(least[top]), ancestor[top]);
-                top = below;
-            }
-            semi[node] = semi[node].min(if from > node { least[from] } else { from });
-            least[node] = semi[node];
+    /// The least semidominator on the way from `from` up to the nodes that are not done yet, which end at `node`.
+    fn least_above(&mut self, from: usize, node: u32) -> u32 {
+        let (nodes, mut top) = (&mut self.nodes[..], from);
+        while nodes[top].ancestor > node {
+            self.path.push(top);
+            top = nodes[top].ancestor as usize;
         }
-        let mut dominator = parent;
-        for node in 1..blocks.len() {
-            while dominator[node] > semi[node] {
-                dominator[node] = dominator[dominator[node]];
-            }
+        while let Some(below) = self.path.pop() {
+            (nodes[below].least, nodes[below].ancestor) =
+                (nodes[below].least.min(nodes[top].least), nodes[top].ancestor);
+            top = below;
         }
+        nodes[from].least
+    }
 
-        let mut size = vec![1; blocks.len()];
-        (1..blocks.len()).rev().for_each(|node| size[dominator[node]] += size[node]);
-        self.intervals.resize(number.len(), (0, 0));
-        let mut next_free = vec![1; blocks.len()];
-        self.intervals[0] = (0, size[0]);
-        for node in 1..blocks.len() {
-            let start = next_free[dominator[node]];
-            (next_free[dominator[node]], next_free[node]) = (start + size[node], start + 1);
-            self.intervals[blocks[node].index()] = (start, start + size[node]);
+    /// Semi-NCA.
+    fn compute(&mut self, function: &Function) {
+        self.search(function);
+        for node in (1..self.nodes.len()).rev() {
+            let Node { mut semi, first_edge: mut edge, .. } = self.nodes[node];
+            while let Some(&(from, next)) = self.edges.get(edge as usize) {
+                semi = semi.min(if from > node as u32 { self.least_above(from as usize, node as u32) } else { from });
+                edge = next;
+            }
+            (self.nodes[node].semi, self.nodes[node].least) = (semi, semi);
+        }
+        let nodes = &mut self.nodes[..];
+        for node in 1..nodes.len() {
+            while nodes[node].dominator > nodes[node].semi {
+                nodes[node].dominator = nodes[nodes[node].dominator as usize].dominator;
+            }
+        }
+        (1..nodes.len()).rev().for_each(|node| nodes[nodes[node].dominator as usize].size += nodes[node].size);
+
+        // From here on, `least` is the next free number below a node.
+        self.intervals.resize(self.numbers.len(), (0, 0));
+        (self.intervals[0], nodes[0].least) = ((0, nodes[0].size), 1);
+        for node in 1..nodes.len() {
+            let Node { block, dominator, size, .. } = nodes[node];
+            let start = nodes[dominator as usize].least;
+            (nodes[dominator as usize].least, nodes[node].least) = (start + size, start + 1);
+            self.intervals[block.index()] = (start, start + size);
         }
     }
 

@@ -103,9 +103,11 @@ impl Combiner<'_> {
     #[inline]
     pub fn known_bits(&mut self, value: Value) -> Known {
         let known = self.known_bits_at(value, 0);
-        if self.engine.analyses.too_deep.is_none() {
-            return known;
-        }
+        if self.engine.analyses.too_deep.is_none() { known } else { self.deep_known_bits(value) }
+    }
+
+    #[cold]
+    fn deep_known_bits(&mut self, value: Value) -> Known {
         self.mark(value, 0);
         self.finish_deep_query(value, HAS_KNOWN_BITS);
         self.known_bits_at(value, 0)
@@ -114,7 +116,11 @@ impl Combiner<'_> {
     #[inline]
     pub(super) fn known_bits_at(&mut self, value: Value, depth: u32) -> Known {
         if let Some(constant) = self.scalar_constant(value) {
-            return Known::exactly(constant.low()).truncate(constant.width());
+            return Known { zero: !constant.low() & low(constant.width()), one: constant.low() };
+        }
+        // These are half of all that is asked about.
+        if matches!(self.def_opcode(value), op::G_LOAD | op::OTHER | op::OTHER_PURE | op::OTHER_STAYS) {
+            return Known::NOTHING;
         }
         if self.engine.analyses.has(value, HAS_KNOWN_BITS) {
             return self.engine.analyses.known[value.index()];

@@ -70,9 +70,9 @@ impl Combiner<'_> {
     /// Puts a new load where the old one stood if its operands exist there, or else checks that it may move.
     fn keep_order(&mut self, index: usize, load: Inst) -> Option<()> {
         let (drafts, function) = (&mut self.engine.drafts, &self.function);
-        drafts.is_wanted.fill(false);
         drafts.insts.iter_mut().enumerate().for_each(|(other, draft)| draft.is_live = other == index);
         drafts.spread_liveness();
+        drafts.is_wanted.fill(false);
         let exists = |value: Value| drafts.is_draft(value) || function.sources(load).contains(&value.into());
         if drafts.insts.iter().all(|draft| !draft.is_live || drafts.sources(draft).all(exists)) {
             let needed = drafts.insts.iter_mut().filter(|draft| draft.is_live);
@@ -100,7 +100,6 @@ impl Combiner<'_> {
                 let effects = self.opcodes[usize::from(draft.opcode.0)].effects;
                 draft.is_live = draft.memory.is_some() || effects.contains(Effects::STAYS);
             }
-            drafts.is_wanted.fill(false);
             drafts.want_replacements();
             drafts.spread_liveness();
             if self.stage() >= Stage::Legalized {
@@ -163,6 +162,7 @@ impl Combiner<'_> {
         Some(())
     }
 
+    #[inline(never)]
     fn apply(&mut self) {
         for index in 0..self.engine.drafts.replacements.len() {
             self.value_changed(self.engine.drafts.replacements[index].0);
@@ -180,8 +180,8 @@ impl Combiner<'_> {
         }
         for inst in (first_built..self.inst_count() as u32).rev().map(Inst) {
             self.engine.worklist.built.push(inst);
-            for index in self.results(inst).len()..self.operands(inst).len() {
-                self.operand(inst, index).as_value().into_iter().for_each(|value| self.wake_watchers(value));
+            for slot in self.source_slots(inst) {
+                self.operand_at(slot).as_value().into_iter().for_each(|value| self.wake_watchers(value));
             }
         }
         for index in 0..self.engine.drafts.edits.len() {
@@ -222,6 +222,10 @@ impl Combiner<'_> {
                 self.function.set_operand(inst, index, new);
                 new.as_value().into_iter().for_each(|value| self.wake_watchers(value));
                 old.as_value().into_iter().for_each(|value| self.use_dropped(value));
+                // No pattern looks at where a branch goes.
+                if new.as_block().is_some() {
+                    return;
+                }
             }
         }
         self.inst_changed(inst);

@@ -155,7 +155,7 @@ impl Combiner<'_> {
             self.engine.drafts.operands.push(result.into());
         }
         let drafts = &mut self.engine.drafts;
-        drafts.operands.extend_from_slice(sources);
+        sources.iter().for_each(|source| drafts.operands.push(*source));
         let operands = &drafts.operands[start..];
         let has_shape = info.takes(results.into(), operands.len()) && info.types(operands, &self.function).is_ok();
         if !(has_shape && info.accepts(operands, &self.function)) {
@@ -203,30 +203,32 @@ impl Combiner<'_> {
     /// Drafts a constant: one for all lanes, or one for each.
     pub fn constant(&mut self, ty: Ty, lanes: &[Bits], is_float: bool) -> Option<Value> {
         require(lanes.len() == 1 || lanes.len() == ty.lanes() as usize && !ty.is_scalable())?;
+        if !ty.is_vector() {
+            return self.draft_scalar(ty, lanes[0], is_float);
+        }
         let mut scalars: List<Value> = List::new();
         for (index, &lane) in lanes.iter().enumerate() {
             let earlier = lanes[..index].iter().take(64).position(|&earlier| earlier == lane);
             scalars.push(match earlier {
                 Some(earlier) => scalars[earlier],
-                None => {
-                    let opcode = if is_float && matches!(lane.width(), 16 | 32 | 64 | 128) {
-                        op::G_FCONSTANT
-                    } else {
-                        op::G_CONSTANT
-                    };
-                    let operand = self.function.add_constant(lane);
-                    self.draft(opcode, &[ty.elem()], &[operand], Flags::empty())?.get(0)
-                }
+                None => self.draft_scalar(ty.elem(), lane, is_float)?,
             });
         }
-        match ty {
-            _ if !ty.is_vector() => Some(scalars[0]),
-            _ if ty.is_scalable() => self.build(op::G_SPLAT_VECTOR, ty, &scalars),
-            _ => {
-                scalars.resize(ty.lanes() as usize, scalars[0]);
-                self.build(op::G_BUILD_VECTOR, ty, &scalars)
-            }
+        if ty.is_scalable() {
+            return self.build(op::G_SPLAT_VECTOR, ty, &scalars);
         }
+        scalars.resize(ty.lanes() as usize, scalars[0]);
+        self.build(op::G_BUILD_VECTOR, ty, &scalars)
+    }
+
+    #[inline]
+    fn draft_scalar(&mut self, ty: Ty, value: Bits, is_float: bool) -> Option<Value> {
+        let is_float = is_float && matches!(value.width(), 16 | 32 | 64 | 128);
+        let operand = self.function.add_constant(value);
+        Some(
+            self.draft(if is_float { op::G_FCONSTANT } else { op::G_CONSTANT }, &[ty], &[operand], Flags::empty())?
+                .get(0),
+        )
     }
 
     /// Drafts an integer constant, in every lane.
@@ -249,6 +251,11 @@ impl Combiner<'_> {
             op::G_LOAD | op::G_STORE => access.ty.size() <= register.size(),
             _ => true,
         })
+    }
+
+    /// Gives the last draft the debug location of `inst`, instead of the root's.
+    pub fn stand_for(&mut self, inst: Inst) {
+        self.engine.drafts.insts.last_mut().into_iter().for_each(|draft| draft.source = Some(inst));
     }
 
     /// Gives the last draft a part of a matched access, which must then go away.

@@ -10,15 +10,35 @@ use crate::opcode::Opcode;
 use crate::target::{Action, MemoryQuery, Query};
 use crate::{Combiner, Flags, Ty, op};
 
-/// The legality tables' answers so far, by subtarget.
+/// A subtarget, and a query's types and memory.
+type Question = (u32, [Ty; 4], Option<MemoryQuery>);
+
+/// The legality tables' answers so far.
 #[derive(Default)]
-pub(super) struct Actions(FxHashMap<(u32, Opcode, [Ty; 4], Option<MemoryQuery>), Action>);
+pub(super) struct Actions {
+    all: FxHashMap<(Opcode, Question), Action>,
+    /// The last one for each opcode, which is usually the next one too.
+    last: Vec<Option<(Question, Action)>>,
+}
 
 impl Combiner<'_> {
     /// What the legalizer does with `query`, which is about `opcode`.
+    #[inline]
     pub fn action(&mut self, opcode: Opcode, query: Query) -> Action {
-        let key = (self.subtarget.legality_id(), opcode, query.types, query.memory);
-        *self.engine.actions.0.entry(key).or_insert_with(|| self.subtarget.action(&query))
+        let question = (self.subtarget.legality_id(), query.types, query.memory);
+        match self.engine.actions.last.get(usize::from(opcode.0)) {
+            Some(Some((last, action))) if *last == question => *action,
+            _ => self.look_up_action(opcode, question, &query),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up_action(&mut self, opcode: Opcode, question: Question, query: &Query) -> Action {
+        let Actions { all, last } = &mut self.engine.actions;
+        let action = *all.entry((opcode, question)).or_insert_with(|| self.subtarget.action(query));
+        last.resize(last.len().max(self.opcodes.len()), None);
+        last[usize::from(opcode.0)] = Some((question, action));
+        action
     }
 
     pub(super) fn check_legality(&mut self) -> Option<()> {
@@ -30,9 +50,6 @@ impl Combiner<'_> {
             }
             let info = self.info(opcode);
             let types = info.types(&self.engine.drafts.operands[operands.clone()], &self.function).ok()?;
-            let is_like_root = opcode == self.opcode(self.root)
-                && memory.is_none()
-                && info.types(self.operands(self.root), self) == Ok(types);
             let memory = memory.map(|access| MemoryQuery {
                 ty: access.ty,
                 align: access.align(),
@@ -43,7 +60,11 @@ impl Combiner<'_> {
                 Action::Legal => true,
                 Action::Custom => self.selects_custom(index),
                 // The tables do not cover every type, and the root has been through the legalizer.
-                Action::Other => is_like_root,
+                Action::Other => {
+                    opcode == self.opcode(self.root)
+                        && memory.is_none()
+                        && info.types(self.operands(self.root), self) == Ok(types)
+                }
             };
             if !is_legal {
                 return self.refuse(|_| Refusal::Illegal(query));

@@ -32,7 +32,10 @@ const LAST_FUEL: usize = 64;
 
 /// The driver's working memory. One serves any number of functions and passes, on one thread.
 #[derive(Default)]
-pub struct Engine {
+pub struct Engine(Option<Box<Memory>>);
+
+#[derive(Default)]
+pub(crate) struct Memory {
     pub(crate) analyses: Analyses,
     pub(crate) worklist: worklist::Worklist,
     drafts: draft::Drafts,
@@ -50,9 +53,9 @@ pub struct Outcome {
 
 /// A function while a pass runs on it: what rules ask questions of, and build with.
 pub struct Combiner<'a> {
-    // Both are moved in and out again, since a matcher would otherwise follow one more pointer for everything.
+    /// Moved in and out again, since a matcher would otherwise follow one more pointer for everything.
     pub(crate) function: Function,
-    pub(crate) engine: Engine,
+    pub(crate) engine: Box<Memory>,
     subtarget: &'a Subtarget,
     opcodes: &'static [&'static OpcodeInfo],
     pass: &'a Pass,
@@ -88,7 +91,7 @@ impl Engine {
             (combiner.matchers, combiner.observation) = (matchers, Some(observation));
         }
         combiner.run();
-        (*self, *function) = (combiner.engine, combiner.function);
+        (self.0, *function) = (Some(combiner.engine), combiner.function);
         combiner.outcome
     }
 }
@@ -96,12 +99,13 @@ impl Engine {
 impl<'a> Combiner<'a> {
     /// A combiner that has not started, which is enough for asking the analyses about `function`.
     pub fn new(
-        mut engine: Engine,
+        engine: Engine,
         function: Function,
         subtarget: &'a Subtarget,
         pass: &'a Pass,
         switches: &'a Switches,
     ) -> Self {
+        let mut engine = engine.0.unwrap_or_default();
         engine.analyses.reset();
         engine.worklist.reset();
         let (opcodes, fuel) = (subtarget.target().rules.opcodes, BASE_FUEL + FUEL_PER_INST * function.inst_count());

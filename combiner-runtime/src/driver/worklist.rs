@@ -24,11 +24,18 @@ pub(crate) struct Worklist {
     waiting: VecDeque<Inst>,
     /// For each instruction in `waiting`, how many levels of it and its users are to be visited; else 0.
     levels: Vec<u8>,
-    /// Linked lists, one for each watched value: a watching instruction, and the next entry.
-    watchers: Vec<(Inst, u32)>,
+    /// Linked lists, one for each watched value.
+    watchers: Vec<Watch>,
     /// Values that may have lost their last use.
     doubtful: Vec<Value>,
     stale: Vec<Value>,
+}
+
+#[derive(Clone, Copy)]
+struct Watch {
+    value: Value,
+    watcher: Inst,
+    next: u32,
 }
 
 impl Worklist {
@@ -53,6 +60,14 @@ impl Worklist {
         }
     }
 
+    #[inline(never)]
+    fn wake(&mut self, mut entry: u32) {
+        while let Some(&Watch { watcher, next, .. }) = self.watchers.get(entry as usize) {
+            self.revisit(watcher, 1);
+            entry = next;
+        }
+    }
+
     fn enqueue(&mut self, inst: Inst, levels: u8) {
         if self.levels.len() <= inst.index() {
             self.levels.resize(inst.index().max(self.loaded as usize) + 64, 0);
@@ -69,14 +84,18 @@ impl Combiner<'_> {
     pub(super) fn run(&mut self) {
         let loaded = self.inst_count() as u32;
         self.engine.worklist.loaded = loaded;
-        let unused = self.function.values.iter().zip(0..).filter(|(data, _)| data.uses == 0);
-        self.engine.worklist.doubtful.extend(unused.map(|(_, index)| Value(index)));
+        for (index, data) in self.function.values.iter().enumerate() {
+            if data.uses == 0 && data.def != Inst::NONE {
+                self.engine.worklist.doubtful.push(Value(index as u32));
+            }
+        }
         self.erase_dead();
         // Once a pass has added instructions, nothing is known to be ahead of the sweep.
         let is_in_order = self.function.is_in_layout_order();
-        let roots = self.list_roots(is_in_order);
-        for &inst in &roots {
-            self.engine.worklist.swept = if is_in_order { inst.0 + 1 } else { loaded };
+        let mut roots = std::mem::take(&mut self.engine.worklist.roots);
+        let least_swept = if is_in_order { 0 } else { loaded };
+        for &inst in self.list_roots(&mut roots, is_in_order) {
+            self.engine.worklist.swept = least_swept.max(inst.0 + 1);
             self.visit(inst);
         }
         (self.engine.worklist.swept, self.engine.worklist.roots) = (loaded, roots);
@@ -93,26 +112,27 @@ impl Combiner<'_> {
         if self.fuel > 0 {
             self.outcome.out_of_fuel.clear();
         }
-        if !self.engine.worklist.watchers.is_empty() {
-            self.function.values.iter_mut().for_each(|value| value.first_watcher = NO_WATCHER);
+        for watch in &self.engine.worklist.watchers {
+            if let Some(data) = self.function.values.get_mut(watch.value.index()) {
+                data.first_watcher = NO_WATCHER;
+            }
         }
     }
 
     /// The instructions that have a decision tree, in layout order. There is no branch here to mispredict.
-    fn list_roots(&mut self, is_in_order: bool) -> Vec<Inst> {
-        let (mut roots, mut count) = (std::mem::take(&mut self.engine.worklist.roots), 0);
-        roots.resize(self.inst_count(), Inst(0));
+    fn list_roots<'r>(&self, buffer: &'r mut Vec<Inst>, is_in_order: bool) -> &'r [Inst] {
+        buffer.resize(self.inst_count().max(buffer.len()), Inst(0));
+        let (roots, matchers, mut count) = (buffer.as_mut_slice(), self.matchers, 0);
         let mut consider = |inst: Inst, opcode: Opcode| {
             roots[count] = inst;
-            count += usize::from(self.matchers[usize::from(opcode.0)].is_some());
+            count += usize::from(matchers[usize::from(opcode.0)].is_some());
         };
         if is_in_order {
-            self.function.insts.iter().zip(0..).for_each(|(data, index)| consider(Inst(index), data.opcode));
+            self.function.insts.iter().enumerate().for_each(|(index, data)| consider(Inst(index as u32), data.opcode));
         } else {
             self.blocks().flat_map(|block| self.insts(block)).for_each(|inst| consider(inst, self.opcode(inst)));
         }
-        roots.truncate(count);
-        roots
+        &buffer[..count]
     }
 
     /// How far below a root this instruction can matter. Vectors and copies are looked through for constants.
@@ -156,8 +176,8 @@ impl Combiner<'_> {
     pub fn watch(&mut self, value: Value) {
         let (watchers, first) =
             (&mut self.engine.worklist.watchers, &mut self.function.values[value.index()].first_watcher);
-        if watchers.get(*first as usize).is_none_or(|(watcher, _)| *watcher != self.root) {
-            watchers.push((self.root, std::mem::replace(first, watchers.len() as u32)));
+        if watchers.get(*first as usize).is_none_or(|watch| watch.watcher != self.root) {
+            watchers.push(Watch { value, watcher: self.root, next: std::mem::replace(first, watchers.len() as u32) });
         }
     }
 
@@ -173,10 +193,9 @@ impl Combiner<'_> {
 
     #[inline]
     pub(super) fn wake_watchers(&mut self, value: Value) {
-        let mut next = std::mem::replace(&mut self.function.values[value.index()].first_watcher, NO_WATCHER);
-        while let Some(&(watcher, after)) = self.engine.worklist.watchers.get(next as usize) {
-            self.engine.worklist.revisit(watcher, 1);
-            next = after;
+        let first = &mut self.function.values[value.index()].first_watcher;
+        if *first != NO_WATCHER {
+            self.engine.worklist.wake(std::mem::replace(first, NO_WATCHER));
         }
     }
 
@@ -216,8 +235,8 @@ impl Combiner<'_> {
     pub(super) fn erase(&mut self, inst: Inst) {
         self.note(|visit, _| visit.erased.push(inst));
         self.function.erase(inst);
-        for index in self.results(inst).len()..self.operands(inst).len() {
-            if let Some(value) = self.operand(inst, index).as_value() {
+        for slot in self.source_slots(inst) {
+            if let Some(value) = self.operand_at(slot).as_value() {
                 self.use_dropped(value);
             }
         }
@@ -232,7 +251,15 @@ impl Combiner<'_> {
     }
 
     /// Erases the instructions that have lost their last use, and those that only they used.
+    #[inline]
     pub(super) fn erase_dead(&mut self) {
+        if !self.engine.worklist.doubtful.is_empty() {
+            self.erase_doubtful();
+        }
+    }
+
+    #[inline(never)]
+    fn erase_doubtful(&mut self) {
         while let Some(value) = self.engine.worklist.doubtful.pop() {
             if self.is_defined(value) && self.is_dead(self.def(value)) {
                 self.outcome.changed = true;

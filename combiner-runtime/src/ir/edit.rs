@@ -70,21 +70,21 @@ impl Function {
         });
         let (first_memory, memory_count) = (self.memory.len() as u32, new.memory.len() as u16);
         self.cold.push(ColdInstData { origin: new.origin, order, first_memory, memory_count, is_new });
-        self.memory.extend(new.memory.iter().copied());
+        new.memory.iter().for_each(|access| self.memory.push(*access));
+        let constant = match new.opcode {
+            op::G_CONSTANT | op::G_FCONSTANT => new.operands[1].payload(Tag::Constant).map_or(NO_INDEX, |at| at as u32),
+            _ => NO_INDEX,
+        };
         for (index, &operand) in new.operands.iter().enumerate() {
-            self.operands.push(operand);
-            self.links.push(UseLink { user: inst, previous: NO_INDEX, next: NO_INDEX });
-            if index < new.results as usize {
-                let constant = match new.opcode {
-                    op::G_CONSTANT | op::G_FCONSTANT => new.operands[1].payload(Tag::Constant),
-                    _ => None,
-                };
+            let mut link = UseLink { user: inst, previous: NO_INDEX, next: NO_INDEX };
+            if index < new.results.into() {
                 let data = &mut self.values[operand.value().index()];
-                (data.def, data.opcode) = (inst, new.opcode);
-                data.constant = constant.map_or(NO_INDEX, |index| index as u32);
+                (data.def, data.opcode, data.constant) = (inst, new.opcode, constant);
             } else if let Some(value) = operand.as_value() {
-                self.link(first_operand + index as u32, value, new.opcode != op::DEBUG);
+                link.next = self.put_first(first_operand + index as u32, value, new.opcode != op::DEBUG);
             }
+            self.operands.push(operand);
+            self.links.push(link);
         }
         inst
     }
@@ -98,16 +98,23 @@ impl Function {
         }
     }
 
+    /// Makes `slot` the first use of `value`, and gives the use that must follow it.
     #[inline]
-    fn link(&mut self, slot: u32, value: Value, counts: bool) {
+    fn put_first(&mut self, slot: u32, value: Value, counts: bool) -> u32 {
         let data = &mut self.values[value.index()];
         data.uses += u32::from(counts);
         let next = std::mem::replace(&mut data.first_use, slot);
-        let link = &mut self.links[slot as usize];
-        (link.previous, link.next) = (NO_INDEX, next);
         if let Some(next) = self.links.get_mut(next as usize) {
             next.previous = slot;
         }
+        next
+    }
+
+    #[inline]
+    fn link(&mut self, slot: u32, value: Value, counts: bool) {
+        let next = self.put_first(slot, value, counts);
+        let link = &mut self.links[slot as usize];
+        (link.previous, link.next) = (NO_INDEX, next);
     }
 
     #[inline]
@@ -178,7 +185,9 @@ impl Function {
                 self.unlink(slot, value, true);
             } else if self.def(value) == inst {
                 debug_assert_eq!(self.use_count(value), 0);
-                self.replace_uses(value, Operand::NONE);
+                if self.values[value.index()].first_use != NO_INDEX {
+                    self.replace_uses(value, Operand::NONE);
+                }
                 let data = &mut self.values[value.index()];
                 (data.def, data.opcode, data.constant) = (Inst::NONE, op::OTHER, NO_INDEX);
             }

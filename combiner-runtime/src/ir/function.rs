@@ -311,6 +311,18 @@ impl Function {
         &self.operands(inst)[self.insts[inst.index()].results as usize..]
     }
 
+    /// Where the sources of `inst` are in the arena, for a walk that changes the function as it goes.
+    #[inline]
+    pub(crate) fn source_slots(&self, inst: Inst) -> Range<usize> {
+        let data = &self.insts[inst.index()];
+        data.first_operand as usize + usize::from(data.results)..(data.first_operand + data.operand_count) as usize
+    }
+
+    #[inline]
+    pub(crate) fn operand_at(&self, slot: usize) -> Operand {
+        self.operands[slot]
+    }
+
     /// The memory operands of `inst`.
     #[inline]
     pub fn memory(&self, inst: Inst) -> &[MemOperand] {

@@ -13,6 +13,23 @@ pub fn is_result_of(value: Value, opcode: Opcode, cx: &mut Combiner<'_>) -> Opti
     Some(cx.def_opcode(value) == opcode)
 }
 
+#[inline]
+pub fn is_touched(value: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(cx.is_changed(cx.def(value)))
+}
+
+#[inline]
+pub fn may_be_duplicate(value: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(cx.may_have_duplicates(cx.def(value)))
+}
+
+#[inline]
+pub fn is_only_accessed(address: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    cx.watch(address);
+    let is_access = |user| matches!(cx.opcode(user), op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_STORE);
+    Some(cx.users(address).take(64).all(|user| is_access(user) && cx.value(user, 0) != address))
+}
+
 pub fn is_compare_tree(root: Value, cx: &mut Combiner<'_>) -> Option<bool> {
     let mut open: List<Value> = List::from_slice(&[root]);
     for _ in 0..64 {
@@ -28,8 +45,10 @@ pub fn is_compare_tree(root: Value, cx: &mut Combiner<'_>) -> Option<bool> {
     Some(false)
 }
 
-#[inline]
 pub fn may_decide_compare(predicate: Predicate, x: Value, y: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    if cx.ty(x).is_pointer() && !cx.may_be_constant(x) {
+        return Some(false);
+    }
     let right = cx.known_bits(y);
     if right == Known::NOTHING {
         return Some(false);
@@ -49,7 +68,11 @@ pub fn may_decide_compare(predicate: Predicate, x: Value, y: Value, cx: &mut Com
                 (one, !zero & u128::MAX >> (128 - width))
             };
             let ((x_least, x_most), (y_least, y_most)) = (range(left), range(right));
-            x_most <= y_least || y_most <= x_least
+            // `x < y` and `x >= y` are one question, and `x > y` and `x <= y` the other.
+            match prelude::if_less(predicate)? != prelude::if_equal(predicate)? {
+                true => x_most < y_least || x_least >= y_most,
+                false => x_least > y_most || x_most <= y_least,
+            }
         }
     })
 }

@@ -3,20 +3,14 @@
 use combiner_runtime::lang::{Combiner, Flags, Inst, require};
 use combiner_runtime::{Reach, op};
 
-#[inline]
 pub fn equal_operations(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
-    require(cx.may_have_duplicates(root))?;
     merge_duplicate(root, Reach::Function, cx)
 }
 
-#[inline]
 pub fn equal_cheap_operations(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
-    // Addresses are a fifth of all instructions and share their bases, and the translator has merged equal ones.
-    require((cx.opcode(root) != op::G_PTR_ADD || cx.is_changed(root)) && cx.may_have_duplicates(root))?;
     merge_duplicate(root, Reach::Block, cx)
 }
 
-#[inline(never)]
 fn merge_duplicate(root: Inst, reach: Reach, cx: &mut Combiner<'_>) -> Option<()> {
     let (kept, removed) = cx.duplicates(root, reach).into_iter().find_map(|other| {
         [(other, root), (root, other)].into_iter().find(|&(upper, lower)| cx.dominates(upper, lower))

@@ -1,7 +1,7 @@
 //! Loads and stores that also move their pointer.
 
 use combiner_runtime::ir::MemOperand;
-use combiner_runtime::lang::{Combiner, Flags, Inst, List, Value, ops, require};
+use combiner_runtime::lang::{Access, Combiner, Flags, Inst, List, Value, ops, require};
 use combiner_runtime::op;
 
 use super::MAX_USERS;
@@ -28,15 +28,6 @@ fn access_through(inst: Inst, pointer: Value, cx: &Combiner<'_>) -> Option<MemOp
     cx.access(inst)
 }
 
-/// Whether the step costs an instruction, as it does unless every user folds it into an address.
-fn is_computed(step: Step, cx: &Combiner<'_>) -> bool {
-    !cx.users(step.moved).all(|user| {
-        access_through(user, step.moved, cx).is_some_and(|access| {
-            cx.hooks().is_legal_offset(cx.subtarget(), step.offset, access.ty, access.address_space)
-        })
-    })
-}
-
 /// Whether `access` has run whenever `user` reads `value`. A phi reads at the end of the block that control came from.
 fn runs_before(access: Inst, user: Inst, value: Value, cx: &mut Combiner<'_>) -> bool {
     if cx.opcode(user) != op::G_PHI {
@@ -52,15 +43,7 @@ fn runs_before(access: Inst, user: Inst, value: Value, cx: &mut Combiner<'_>) ->
 /// Whether `access` may take the step, and gains by it.
 fn can_take(access: Inst, step: Step, cx: &mut Combiner<'_>) -> bool {
     let is_stored = |value| cx.opcode(access) == op::G_STORE && cx.value(access, 0) == value;
-    if !cx.hooks().is_legal_step(step.offset) || step.offset == 0 || is_stored(step.base) || is_stored(step.moved) {
-        return false;
-    }
-    if cx.def_opcode(step.base) == op::G_FRAME_INDEX || cx.block(step.inst) != cx.block(access) {
-        return false;
-    }
-    cx.watch(step.moved);
-    cx.watch(step.base);
-    if cx.use_count(step.moved).max(cx.use_count(step.base)) > MAX_USERS || !is_computed(step, cx) {
+    if is_stored(step.base) || is_stored(step.moved) {
         return false;
     }
     // The pointer moves in its register, so a later use of the old value would cost a copy.
@@ -81,15 +64,27 @@ fn can_take(access: Inst, step: Step, cx: &mut Combiner<'_>) -> bool {
 }
 
 pub fn combine_indexed_load_store(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
-    let (value, pointer, access) = (cx.value(root, 0), cx.value(root, 1), cx.access(root)?);
-    require(cx.use_count(pointer) <= MAX_USERS)?;
-    let steps: List<Step> = cx.users(pointer).chain([cx.def(pointer)]).filter_map(|inst| as_step(inst, cx)).collect();
-    let step = steps.into_iter().find(|&step| can_take(root, step, cx))?;
+    let step = as_step(root, cx).filter(|step| step.offset != 0 && cx.hooks().is_legal_step(step.offset))?;
+    require(cx.def_opcode(step.base) != op::G_FRAME_INDEX)?;
+    cx.watch(step.base);
+    require(cx.use_count(step.moved).max(cx.use_count(step.base)) <= MAX_USERS)?;
+    let mut accesses: List<Inst> = List::new();
+    for pointer in [step.moved, step.base] {
+        let is_plain =
+            |user| access_through(user, pointer, cx).is_some_and(|found| !found.access.contains(Access::ATOMIC));
+        cx.users(pointer)
+            .filter(|&user| cx.block(user) == cx.block(root) && is_plain(user))
+            .for_each(|user| accesses.push(user));
+    }
+    accesses.sort_unstable();
+    let inst = accesses.into_iter().find(|&inst| can_take(inst, step, cx))?;
+    let (value, pointer, access) = (cx.value(inst, 0), cx.value(inst, 1), cx.access(inst)?);
 
+    cx.insert_before(inst);
     let offset = cx.integer(cx.ty(cx.value(step.inst, 2)), step.offset.into())?;
     let is_pre = ops::immediate((step.moved == pointer).into(), cx)?;
     let (ty, sources) = (cx.ty(pointer), [value.into(), step.base.into(), offset.into(), is_pre]);
-    let opcode = match cx.opcode(root) {
+    let opcode = match cx.opcode(inst) {
         op::G_STORE => op::G_INDEXED_STORE,
         op::G_ZEXTLOAD => op::G_INDEXED_ZEXTLOAD,
         op::G_SEXTLOAD => op::G_INDEXED_SEXTLOAD,
@@ -103,8 +98,9 @@ pub fn combine_indexed_load_store(root: Inst, cx: &mut Combiner<'_>) -> Option<(
         results.get(1)
     };
     cx.with_memory(access)?;
+    cx.stand_for(inst);
     cx.replace(step.moved, moved)?;
+    cx.remove(inst);
     cx.remove(root);
-    cx.remove(step.inst);
     cx.commit()
 }

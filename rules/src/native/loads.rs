@@ -80,10 +80,7 @@ fn pieces(root: Inst, cx: &mut Combiner<'_>) -> Option<List<Piece>> {
         require(cx.def_opcode(loaded) == op::G_ZEXTLOAD && cx.has_uses(loaded, 1))?;
         let load = cx.def(loaded);
         let (access, pointer) = (cx.access(load).filter(|access| access.is_simple())?, cx.value(load, 1));
-        let step = (cx.def_opcode(pointer) == op::G_PTR_ADD).then(|| cx.def(pointer));
-        let stepped = step
-            .and_then(|step| Some((cx.value(step, 1), cx.splat(cx.value(step, 2), false)?.signed()?.try_into().ok()?)));
-        let (base, offset) = stepped.unwrap_or((pointer, 0));
+        let (base, offset) = cx.base_and_offset(pointer);
         require(*shared_base.get_or_insert(base) == base && access.ty.size().is_multiple_of(8))?;
         pieces.push(Piece { load, offset, size: access.ty.size(), shift });
     }

@@ -7,11 +7,21 @@ use combiner_runtime::ir::{Block, Place};
 use combiner_runtime::lang::{Combiner, Flags, Inst, List, Value, require};
 use combiner_runtime::op;
 
+/// With this many readers, building a value once saves more than its register costs. Zero has a register of its own.
+const WORTH_A_REGISTER: usize = 3;
+
 pub fn localize_constant(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let value = cx.value(root, 0);
     let mut users: List<Inst> = cx.users(value).filter(|&user| !takes_immediate(user, value, cx)).collect();
     users.sort_unstable();
     users.dedup();
+    let is_zero = cx.known_bits(value).zero.count_ones() == cx.ty(value).bits() && cx.opcode(root) != op::G_FCONSTANT;
+    // A small constant costs no more than the copy that a call or a phi would otherwise take.
+    let is_small = cx.opcode(root) == op::G_TRUNC || is_immediate(value, cx);
+    let would_copy = |user| is_small && matches!(cx.opcode(user), op::G_PHI | op::OTHER | op::OTHER_STAYS);
+    if !is_zero && users.iter().filter(|&&user| !would_copy(user)).count() >= WORTH_A_REGISTER {
+        users.retain(|user| would_copy(*user));
+    }
     let mut has_moved = false;
     for user in users {
         // A phi may name one block twice, and must then read one value.
@@ -40,7 +50,11 @@ pub fn localize_constant(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
 fn takes_immediate(user: Inst, value: Value, cx: &Combiner<'_>) -> bool {
     matches!(cx.opcode(user), op::G_PTR_ADD | op::G_ADD | op::G_AND | op::G_SHL | op::G_LSHR | op::G_ASHR)
         && cx.value(user, 1) != value
-        && cx.splat(value, false).and_then(|constant| constant.signed()).is_some_and(|n| (-2048..2048).contains(&n))
+        && is_immediate(value, cx)
+}
+
+fn is_immediate(value: Value, cx: &Combiner<'_>) -> bool {
+    cx.signed_splat(value, false).is_some_and(|constant| (-2048..2048).contains(&constant))
 }
 
 /// The last place where operand `index` of `user` can be built.

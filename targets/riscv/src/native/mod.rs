@@ -2,6 +2,8 @@
 
 mod localize;
 mod phis;
+mod stores;
 
 pub use localize::*;
 pub use phis::*;
+pub use stores::*;
