@@ -29,6 +29,10 @@ enum Step {
     Tables,
     /// The shipped rules are proved.
     Prove,
+    /// Every rule fires in an example, and every guard stops its rule in one.
+    Examples,
+    /// The opcodes' meanings agree with what llc compiles and qemu runs.
+    Meanings,
     /// Programs compiled with our passes print what they should.
     Programs,
     /// The plugin builds, with warnings denied, and works in clang and llc.
@@ -69,6 +73,15 @@ impl Step {
                 cmd!(shell, "{gicombine} prove").run()?;
             }
             Self::Plugin => plugin::run(&plugin::Options { dev: false, check: true })?,
+            Self::Examples => {
+                let gicombine = Product::find(None)?.path;
+                cmd!(shell, "{gicombine} test rules targets").run()?;
+            }
+            Self::Meanings => {
+                cmd!(shell, "cargo test --package gicombine --test rules -- --ignored --nocapture hardware")
+                    .env("LLC", llvm::tool("llc"))
+                    .run()?
+            }
             Self::Programs => {
                 let results = [
                     compile(&["zlib", "libclc", "csmith:1-6"], &[], true),

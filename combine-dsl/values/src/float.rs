@@ -91,13 +91,16 @@ pub fn to_integer(a: Bits, signed: bool, width: u32) -> Option<Bits> {
         return None;
     }
     let whole = in_format!(a.width(), F => {
-        let (float, bits, round) = (read::<F>(a)?, width as usize, Round::TowardZero);
+        // The library cannot give a signed integer of one bit, so the range is checked here.
+        let (float, bits, round) = (read::<F>(a)?, 128, Round::TowardZero);
         match signed {
             true => float.to_i128_r(bits, round, &mut false).map(|value| value as u128),
             false => float.to_u128_r(bits, round, &mut false),
         }
     })?;
-    (!whole.status.contains(Status::INVALID_OP)).then(|| Bits::new(whole.value, width))
+    let cut = Bits::new(whole.value, width);
+    let fits = if signed { cut.sext(128) } else { cut }.low() == whole.value;
+    (fits && !whole.status.contains(Status::INVALID_OP)).then_some(cut)
 }
 
 /// How `a` compares with `b`: `Some(None)` if either is a NaN.
@@ -124,5 +127,11 @@ mod tests {
         }
         assert_eq!(literal(0.1, 32), None);
         assert_eq!(literal(1.0, 16), Some(Bits::new(0x3c00, 16)));
+    }
+
+    #[test]
+    fn a_signed_bit_holds_zero_and_minus_one() {
+        let bit = |value| to_integer(literal(value, 32).unwrap(), true, 1).map(Bits::low);
+        assert_eq!([-2.0, -1.5, -0.5, 0.5, 1.0].map(bit), [None, Some(1), Some(0), Some(0), None]);
     }
 }

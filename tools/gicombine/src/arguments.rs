@@ -7,9 +7,11 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::bisect::Bisect;
 use crate::commands::check::Check;
+use crate::commands::explain::Explain;
 use crate::commands::list::List;
 use crate::commands::prove::Prove;
 use crate::commands::run::Run;
+use crate::commands::test::Test;
 
 pub const SWITCH_HELP: &str = "\
 Rule switches:
@@ -33,8 +35,10 @@ pub struct Arguments {
 pub enum Command {
     Bisect(Bisect),
     Check(Check),
+    Explain(Box<Explain>),
     List(List),
     Prove(Prove),
+    Test(Test),
 }
 
 /// One `-<pass>-disable-rule` or `-<pass>-only-enable-rule`.
@@ -49,7 +53,10 @@ impl Arguments {
     /// Reads the arguments after the command's name.
     pub fn read(arguments: impl Iterator<Item = OsString>) -> Result<Self, clap::Error> {
         let (mut arguments, switches) = parse::<Self>(arguments)?;
-        arguments.run.switches = switches;
+        match &mut arguments.command {
+            Some(Command::Explain(explain)) => explain.run.switches = switches,
+            _ => arguments.run.switches = switches,
+        }
         Ok(arguments)
     }
 }

@@ -1,7 +1,7 @@
 //! Shows that rules are right: [`proof`] with a solver, for all inputs.
 
 pub mod proof;
-mod sample;
+pub mod sample;
 mod shipped;
 pub mod solver;
 

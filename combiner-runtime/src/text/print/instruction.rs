@@ -3,7 +3,7 @@
 use super::Printer;
 use crate::ir::{Inst, Operand, Value};
 use crate::opcode::{Opcode, OperandKind};
-use crate::text::listing::{Argument, ArgumentKind, Line};
+use crate::text::listing::{Argument, ArgumentKind, Line, NO_TYPE_INDICES};
 use crate::text::read::prints_every_type;
 use crate::text::syntax::literal::{push_float, push_integer, push_mask, push_offset, push_predicate, push_type};
 use crate::text::syntax::push_number;
@@ -77,7 +77,7 @@ impl Printer<'_> {
                 self.out.push_str(", ");
             }
             self.prefix(marks.get(index).map_or("", |argument| argument.prefix));
-            self.register(result.value(), true, shows_type(index));
+            self.register(result.value(), true, shows_type(index) || !self.has_typed_use(result.value()));
         }
         self.mnemonic(inst, results > 0, if info.intrinsic.is_some() { "G_INTRINSIC" } else { info.name });
         if let Some(intrinsic) = info.intrinsic {
@@ -94,6 +94,25 @@ impl Printer<'_> {
             }
         }
         operands.len() + skipped > results
+    }
+
+    /// Whether a use of `value` is sure to print its type. llc leaves the type off a second result even if none does,
+    /// and then cannot read its own output.
+    #[cold]
+    fn has_typed_use(&self, value: Value) -> bool {
+        self.function.users(value).any(|user| match self.function.opcode(user) {
+            op::OTHER | op::OTHER_STAYS | op::OTHER_PURE => {
+                let line = self.listing.lines.get(self.function.origin(user) as usize);
+                line.is_some_and(|line| line.type_indices == NO_TYPE_INDICES)
+            }
+            opcode => {
+                let (info, mut types) = (self.target.rules.opcodes[usize::from(opcode.0)], TypesPrinted::default());
+                let operands = self.function.operands(user).iter().zip(info.operands);
+                let mut registers = operands.filter_map(|(operand, declared)| Some((operand.as_value()?, declared)));
+                prints_every_type(opcode, info)
+                    || registers.any(|(own, declared)| types.is_first(declared.type_index) && own == value)
+            }
+        })
     }
 
     /// An operand that is no register.

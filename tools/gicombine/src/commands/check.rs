@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use combine_dsl::{Libraries, Library, LibraryFiles, Program};
+use combine_dsl::{Libraries, Library, LibraryFiles};
 use combiner_runtime::target::Target;
 
 use crate::Located;
@@ -43,14 +43,4 @@ pub fn shipped_libraries(targets: &[&'static Target]) -> Libraries {
         }
     }
     Libraries(libraries)
-}
-
-/// The rules that `target` was built from, checked again. Their opcodes are numbered as the target's are.
-pub fn shipped_program(target: &'static Target) -> Program {
-    let mut libraries = shipped_libraries(&[target]);
-    // A crate that is no library has no name to be included by.
-    libraries.0.iter_mut().filter(|library| library.name.is_empty()).for_each(|own| own.name = target.name.into());
-    let own = libraries.0.last().zip(target.rules.libraries.last().and_then(|own| own.files.first()));
-    let root = own.map(|(library, (file, _))| format!("include \"{}/{file}\";", library.name)).unwrap_or_default();
-    combine_dsl::compile_text(&libraries, "", &root).expect("the build has checked these rules")
 }

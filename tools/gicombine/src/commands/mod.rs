@@ -2,6 +2,8 @@
 
 pub mod bisect;
 pub mod check;
+pub mod explain;
 pub mod list;
 pub mod prove;
 pub mod run;
+pub mod test;

@@ -84,7 +84,7 @@ pub struct Run {
     #[arg(long, short = 'j', value_name = "N")]
     threads: Option<NonZero<usize>>,
     #[command(flatten)]
-    inspect: InspectFlags,
+    pub(super) inspect: InspectFlags,
     #[command(flatten)]
     _no_effect: NoEffect,
     #[arg(skip)]
@@ -114,7 +114,7 @@ impl Run {
     pub fn run(self, targets: &[&'static Target]) -> anyhow::Result<()> {
         // Before reading, so that a command with no arguments does not wait for a terminal.
         self.check_pass_names(targets)?;
-        let input = self.open_input().with_context(|| format!("cannot read {}", self.input_name()))?;
+        let input = self.open_input()?;
         let cannot_write = || format!("cannot write {}", self.output.display());
         let mut output = Output::open(&self.output).with_context(cannot_write)?;
         let report = self.combine(targets, input, &mut output);
@@ -136,8 +136,9 @@ impl Run {
         if self.input.as_os_str() == "-" { "<stdin>".into() } else { self.input.display().to_string() }
     }
 
-    fn open_input(&self) -> io::Result<Box<dyn Read + Send>> {
-        Ok(if self.input.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(File::open(&self.input)?) })
+    pub(super) fn open_input(&self) -> anyhow::Result<Box<dyn Read + Send>> {
+        let open = || File::open(&self.input).with_context(|| format!("cannot read {}", self.input_name()));
+        Ok(if self.input.as_os_str() == "-" { Box::new(io::stdin()) } else { Box::new(open()?) })
     }
 
     /// Runs the passes on `input`. After an error, `out` may hold the functions before the damaged one.
@@ -157,7 +158,7 @@ impl Run {
     }
 
     fn check_pass_names(&self, targets: &[&'static Target]) -> anyhow::Result<()> {
-        if self.run_pass.is_empty() {
+        if self.run_pass.is_empty() && self.inspect.explain.is_none() {
             bail!("name the passes to run with `-run-pass`; `gicombine list` shows them, and `-help` the other flags");
         }
         let known = || targets.iter().flat_map(|target| target.rules.passes).map(|pass| pass.name);
@@ -181,6 +182,21 @@ impl Run {
                 bail!("`{name}` is not a pass of the triple `{}`", options.triple);
             };
             passes.push((pass, Switches::all(pass)));
+        }
+        if let Some(rule) = &self.inspect.explain {
+            let holders = gicombine_examples::passes_with(target, rule);
+            let Some(&first) = holders.first() else {
+                let known = target.rules.passes.iter().flat_map(|pass| pass.rules).map(|rule| rule.name);
+                match target.rules.groups.iter().find(|(group, _)| group == rule) {
+                    Some((_, members)) => bail!("`{rule}` is a group; name one of its rules: {}", members.join(", ")),
+                    None => bail!("no pass of {} holds a rule `{rule}`{}", target.name, did_you_mean(rule, known)),
+                }
+            };
+            passes.extend(self.run_pass.is_empty().then(|| (first, Switches::all(first))));
+            if holders.iter().all(|holder| passes.iter().all(|(pass, _)| pass.name != holder.name)) {
+                let names: Vec<_> = holders.iter().map(|pass| pass.name).collect();
+                bail!("`{rule}` is in none of the passes that run; it is in {}", names.join(", "));
+            }
         }
         apply_switches(&self.switches, &mut passes, [target].iter().chain(targets))?;
         let inspector = Inspector::new(&self.inspect, target);

@@ -283,3 +283,14 @@ fn edits_keep_call_sites_debug_values_and_liveness_right() {
     "#]],
     );
 }
+
+#[test]
+fn a_second_result_shows_its_type_unless_a_use_does() {
+    for (rest, printed) in
+        [("$w0 = COPY %2", "%2:_ = "), ("%3:_(s32) = G_ADD %1, %2", "%2:_(s32) = "), ("", "%2:_(s32) = ")]
+    {
+        let mir = function(&format!("%0:_(s32) = COPY $w0\n%1:_(s32), %2:_(s32) = G_SDIVREM %0, %0\n{rest}"));
+        let output = combine("", &mir).unwrap();
+        assert!(output.contains(printed) && combine("", &output) == Ok(output.clone()), "{output}");
+    }
+}
