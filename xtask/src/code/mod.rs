@@ -65,7 +65,10 @@ fn measure(product: &Product, options: &Options, job: &Job) -> Result<Outcome> {
     let combine = |pass: &str, input: &Path, output: &Path| {
         if is_ours(pass) {
             stability::run_pass(product, job, pass, input, output)?;
-            stability::check_second_run(product, job, pass, output)?;
+            // A lowering promises no fixed point.
+            if !pass.ends_with("-lowering") {
+                stability::check_second_run(product, job, pass, output)?;
+            }
         }
         Ok(is_ours(pass))
     };
