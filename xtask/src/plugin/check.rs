@@ -75,7 +75,7 @@ impl Check<'_> {
             };
             let expected = output(shell.cmd(tool("clang")).args(["-w", "-O2", "-fno-global-isel"]))?;
             for level in LEVELS {
-                // With V and `-g`, LLVM's legalizer leaves debug values that its verifier rejects, whoever combines.
+                // With `-g`, LLVM's RISC-V legalizer leaves debug values that its verifier rejects, whoever combines.
                 let is_verifiable = !(triple.starts_with("riscv") && level.contains(&"-g"));
                 let found = output(self.clang(shell).args(level).args(if is_verifiable { VERIFY } else { &[] }))?;
                 ensure!(found == expected, "{} prints something else on {triple} at {level:?}", source.display());
