@@ -21,10 +21,18 @@ pub struct Bits {
 /// Values over 128 bits are rare. Interning them keeps `Bits` free of destructors and comparable by its fields.
 static WIDE: LazyLock<Mutex<IndexSet<BigUint>>> = LazyLock::new(Mutex::default);
 
-/// The low `width` bits, for a width of at most 128.
+/// The low `width` bits, or all of them from 128 up. Loading one is cheaper than shifting two words.
 #[inline]
-const fn low_mask(width: u32) -> u128 {
-    if width >= 128 { u128::MAX } else { (1 << width) - 1 }
+pub fn low_mask(width: u32) -> u128 {
+    static MASKS: [u128; 129] = {
+        let (mut masks, mut width) = ([u128::MAX; 129], 0);
+        while width < 128 {
+            masks[width] = (1 << width) - 1;
+            width += 1;
+        }
+        masks
+    };
+    MASKS[width.min(128) as usize]
 }
 
 impl Bits {

@@ -8,7 +8,7 @@ pub mod float;
 mod predicate;
 mod ty;
 
-pub use bits::Bits;
+pub use bits::{Bits, low_mask};
 pub use flags::Flags;
 pub use predicate::Predicate;
 pub use ty::Ty;

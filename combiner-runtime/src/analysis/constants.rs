@@ -1,6 +1,6 @@
 //! The constants that registers hold.
 
-use crate::ir::{Function, Value};
+use crate::ir::{Function, Operand, Value};
 use crate::lang::List;
 use crate::opcode::Opcode;
 use crate::{Bits, op};
@@ -67,35 +67,39 @@ impl Function {
 
     #[inline(never)]
     fn splat_behind(&self, value: Value, is_float_too: bool) -> Option<Bits> {
-        let mut lanes = self.lane_values(value, is_float_too)?;
-        let first = lanes.next()??;
-        lanes.all(|lane| lane == Some(first)).then_some(first)
+        let (first, rest) = self.lane_registers(value)?.split_first()?;
+        let constant = self.lane_constant(*first, value, is_float_too)?;
+        let is_alike = |lane: &Operand| lane == first || self.lane_constant(*lane, value, is_float_too) == Some(constant);
+        rest.iter().all(is_alike).then_some(constant)
     }
 
     /// The constant in each lane of `value`, if all are constants.
     pub fn lane_constants(&self, value: Value, is_float_too: bool) -> Option<List<Bits>> {
-        if self.def_opcode(value) == op::G_CONSTANT {
-            let mut lanes = List::new();
-            lanes.push(self.scalar_constant(value)?);
-            return Some(lanes);
+        let registers = self.lane_registers(value).filter(|_| !self.ty(value).is_scalable())?;
+        let mut lanes = List::new();
+        for lane in registers {
+            lanes.push(self.lane_constant(*lane, value, is_float_too)?);
         }
-        self.lane_values(value, is_float_too).filter(|_| !self.ty(value).is_scalable())?.collect()
+        Some(lanes)
     }
 
+    /// The registers in the lanes of `value`, if they may be constants.
     #[inline]
-    fn lane_values(&self, value: Value, is_float_too: bool) -> Option<impl Iterator<Item = Option<Bits>>> {
-        let (width, value) = (self.ty(value).bits(), self.behind_copies(value));
-        let lanes = match self.def_opcode(value) {
-            op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR => self.sources(self.def(value)),
-            op::G_CONSTANT | op::G_FCONSTANT => self.results(self.def(value)),
-            _ => return None,
-        };
-        Some(lanes.iter().map(move |lane| {
-            let lane = self.behind_copies(lane.value());
-            let constant =
-                self.scalar_constant(lane).filter(|_| is_float_too || self.def_opcode(lane) == op::G_CONSTANT);
-            constant.map(|constant| constant.zext(width))
-        }))
+    fn lane_registers(&self, value: Value) -> Option<&[Operand]> {
+        let value = self.behind_copies(value);
+        match self.def_opcode(value) {
+            op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR => Some(self.sources(self.def(value))),
+            op::G_CONSTANT | op::G_FCONSTANT => Some(self.results(self.def(value))),
+            _ => None,
+        }
+    }
+
+    /// The constant in the register `lane`, cut to the lanes of `whole`.
+    #[inline]
+    fn lane_constant(&self, lane: Operand, whole: Value, is_float_too: bool) -> Option<Bits> {
+        let (lane, width) = (self.behind_copies(lane.value()), self.ty(whole).bits());
+        let constant = self.scalar_constant(lane).filter(|_| is_float_too || self.def_opcode(lane) == op::G_CONSTANT)?;
+        Some(if constant.width() == width { constant } else { constant.zext(width) })
     }
 
     /// Whether `value` is a constant, a vector of constants, or a constant that is hidden from folding.
@@ -106,7 +110,8 @@ impl Function {
     }
 
     fn has_constant_lanes(&self, value: Value) -> bool {
-        self.lane_values(value, true).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()))
+        let is_constant = |lane: &Operand| self.scalar_constant(self.behind_copies(lane.value())).is_some();
+        self.lane_registers(value).is_some_and(|lanes| lanes.iter().all(is_constant))
     }
 
     /// The pointer that `address` is a constant distance from, and that distance.
@@ -118,7 +123,12 @@ impl Function {
 
     /// The register that `value` is a copy of, a few copies back at most.
     #[inline]
-    pub fn behind_copies(&self, mut value: Value) -> Value {
+    pub fn behind_copies(&self, value: Value) -> Value {
+        if self.def_opcode(value) == op::COPY { self.follow_copies(value) } else { value }
+    }
+
+    #[inline(never)]
+    fn follow_copies(&self, mut value: Value) -> Value {
         for _ in 0..4 {
             if self.def_opcode(value) != op::COPY || self.ty(self.value(self.def(value), 1)) != self.ty(value) {
                 break;

@@ -9,7 +9,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use super::IS_INDEXED;
-use crate::ir::{Function, Inst, Value};
+use crate::ir::{Function, Inst, Operand, Value};
 use crate::lang::List;
 use crate::opcode::{Effects, OpcodeInfo};
 use crate::{Combiner, Predicate, op};
@@ -50,10 +50,15 @@ impl Table {
 
 impl Combiner<'_> {
     /// Whether any other instruction may compute what `inst` does. Most have an operand that nothing else reads.
-    #[inline]
     pub fn may_have_duplicates(&self, inst: Inst) -> bool {
-        let is_its_own = |value| self.use_count(value) == 1 && !self.engine.analyses.has(value, IS_INDEXED);
-        !self.anchors(inst).any(is_its_own)
+        let (mut rarest, mut is_indexed) = ((u32::MAX, Value(0)), false);
+        for value in self.anchors(inst) {
+            let uses = self.use_count(value);
+            is_indexed |= self.engine.analyses.has(value, IS_INDEXED);
+            rarest = if uses < rarest.0 { (uses, value) } else { rarest };
+        }
+        let is_alike = |(user, opcode)| opcode == self.opcode(inst) && user != inst;
+        is_indexed || rarest.0 > FEW_USERS || rarest.0 > 1 && self.uses(rarest.1).any(is_alike)
     }
 
     /// The registers that a duplicate of `inst` must read too. It may have its own register for a constant.
@@ -80,7 +85,11 @@ impl Combiner<'_> {
         let Some(oldest) = oldest.filter(|_| !info.effects.contains(Effects::UNIQUE)) else { return found };
         if !self.engine.analyses.has(oldest, IS_INDEXED) {
             if rarest.0 <= FEW_USERS {
-                self.users(rarest.1).filter(|&user| is_duplicate(self, user)).for_each(|user| found.push(user));
+                for (user, opcode) in self.uses(rarest.1) {
+                    if opcode == self.opcode(inst) && is_duplicate(self, user) {
+                        found.push(user);
+                    }
+                }
                 return found;
             }
             self.index_users(oldest);
@@ -138,25 +147,24 @@ impl Combiner<'_> {
 }
 
 impl Function {
+    /// Whether two operands that are not identical stand for the same thing.
+    #[inline]
+    fn is_equal(&self, x: Operand, y: Operand) -> bool {
+        let constant = |value| Some((self.scalar_constant(value)?, self.ty(value), self.def_opcode(value)));
+        match (x.as_value(), y.as_value()) {
+            (Some(x), Some(y)) => constant(x).is_some_and(|known| constant(y) == Some(known)),
+            _ if x.as_predicate().is_some() || x.as_block().is_some() => false,
+            _ => self.as_constant(x) == self.as_constant(y) && (self.as_mask(x), self.as_symbol(x)) == (self.as_mask(y), self.as_symbol(y)),
+        }
+    }
+
     /// The two have one opcode.
     fn computes_same(&self, a: Inst, b: Inst, info: &OpcodeInfo) -> bool {
         if self.is_erased(b) || self.operands(a).len() != self.operands(b).len() {
             return false;
         }
         let (left, right, results) = (self.operands(a), self.operands(b), self.results(a).len());
-        let same = |index: usize, other: usize| {
-            let (x, y) = (left[index], right[other]);
-            let constant = |value| Some((self.scalar_constant(value)?, self.ty(value), self.def_opcode(value)));
-            match (x.as_value(), y.as_value()) {
-                _ if x == y => true,
-                (Some(x), Some(y)) => constant(x).is_some_and(|known| constant(y) == Some(known)),
-                _ if x.as_predicate().is_some() || x.as_block().is_some() => false,
-                _ => {
-                    (self.as_constant(x), self.as_mask(x), self.as_symbol(x))
-                        == (self.as_constant(y), self.as_mask(y), self.as_symbol(y))
-                }
-            }
-        };
+        let same = |index: usize, other: usize| left[index] == right[other] || self.is_equal(left[index], right[other]);
         let is_commuted = |(first, second)| {
             (results..left.len()).all(|index| match left[index].as_predicate() {
                 Some(predicate) => right[index].as_predicate().map(Predicate::swapped) == Some(predicate),
@@ -172,7 +180,7 @@ impl Function {
                 ),
             })
         };
-        let kind = |operand: &crate::ir::Operand| (self.ty(operand.value()), self.class(operand.value()));
+        let kind = |operand: &Operand| (self.ty(operand.value()), self.class(operand.value()));
         ((results..left.len()).all(|index| same(index, index)) || info.commutes.is_some_and(is_commuted))
             && self.results(a).iter().map(kind).eq(self.results(b).iter().map(kind))
     }

@@ -102,13 +102,12 @@ impl Combiner<'_> {
         found.map(Source::Register)
     }
 
+    #[inline]
     fn origin_of(&self, value: Value, offset: u32, size: u32) -> Option<Origin> {
-        let (inst, ty) =
-            (Some(value).filter(|&value| self.is_defined(value)).map(|value| self.def(value))?, self.ty(value));
+        let (inst, ty) = (self.def(value), self.ty(value));
         let (source, end) = (|index| self.value(inst, index), offset + size);
         // The piece that holds the whole range, among pieces of this size, and the offset within that piece.
-        let piece =
-            |width: u32| (offset / width == (end - 1) / width).then_some(((offset / width) as usize, offset % width));
+        let piece = |width: u32| (offset % width + size <= width).then_some(((offset / width) as usize, offset % width));
         let inserted = |start: u32, new: Value| match start + self.ty(new).size() {
             stop if start <= offset && end <= stop => Some(Origin::Register(new, offset - start)),
             stop => (end <= start || stop <= offset).then(|| Origin::Register(source(1), offset)),

@@ -2,6 +2,8 @@
 //!
 //! Only the low 128 bits of a lane are tracked. No fact depends on a flag, so dropping one falsifies nothing.
 
+use combine_values::low_mask as low;
+
 use super::HAS_KNOWN_BITS;
 use crate::ir::{Inst, Value};
 use crate::{Bits, Combiner, Ty, op};
@@ -13,11 +15,6 @@ pub struct Known {
     pub zero: u128,
     /// The bits that are known to be one.
     pub one: u128,
-}
-
-#[inline]
-fn low(count: u32) -> u128 {
-    !u128::MAX.unbounded_shl(count)
 }
 
 impl Known {

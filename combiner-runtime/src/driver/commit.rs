@@ -121,6 +121,9 @@ impl Combiner<'_> {
         let mut renamed: List<(Value, Value)> = List::new();
         for index in 0..self.engine.drafts.replacements.len() {
             let (old, mut new) = self.engine.drafts.replacements[index];
+            if !self.engine.drafts.is_draft(new) && (self.class(old) == Class::NONE || self.class(old) == self.class(new)) {
+                continue;
+            }
             new = renamed.iter().take(64).find(|(draft, _)| *draft == new).map_or(new, |(_, name)| *name);
             let is_removed = self.engine.drafts.removals.contains(&self.def(old));
             let is_fresh = self.engine.drafts.is_draft(new) && renamed.len() < 64;
@@ -150,7 +153,7 @@ impl Combiner<'_> {
             }
             self.engine.drafts.replacements[index].1 = new;
         }
-        for (draft, name) in renamed {
+        for &(draft, name) in &renamed {
             let drafts = &mut self.engine.drafts;
             let edited = drafts.edits.iter_mut().filter_map(|edit| match edit {
                 Edit::Operand(_, _, operand) => Some(operand),

@@ -76,7 +76,7 @@ impl Function {
             _ => NO_INDEX,
         };
         for (index, &operand) in new.operands.iter().enumerate() {
-            let mut link = UseLink { user: inst, previous: NO_INDEX, next: NO_INDEX };
+            let mut link = UseLink { user: inst, opcode: new.opcode, previous: NO_INDEX, next: NO_INDEX };
             if index < new.results.into() {
                 let data = &mut self.values[operand.value().index()];
                 (data.def, data.opcode, data.constant) = (inst, new.opcode, constant);

@@ -81,6 +81,8 @@ pub(super) struct BlockData {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct UseLink {
     pub user: Inst,
+    /// The user's, since most walks look no further.
+    pub opcode: Opcode,
     pub previous: u32,
     pub next: u32,
 }
@@ -401,10 +403,22 @@ impl Function {
     /// The instruction of each operand that reads `value`, leaving out debug instructions.
     #[inline]
     pub fn users(&self, value: Value) -> impl Iterator<Item = Inst> {
-        let link = |index: u32| self.links.get(index as usize);
-        successors(link(self.values[value.index()].first_use), move |used| link(used.next))
-            .map(|used| used.user)
-            .filter(|&user| self.opcode(user) != op::DEBUG)
+        self.uses(value).map(|(user, _)| user)
+    }
+
+    /// The same, each with its opcode.
+    #[inline]
+    pub fn uses(&self, value: Value) -> impl Iterator<Item = (Inst, Opcode)> {
+        let (links, mut next) = (&self.links[..], self.values[value.index()].first_use);
+        std::iter::from_fn(move || {
+            loop {
+                let link = links.get(next as usize)?;
+                next = link.next;
+                if link.opcode != op::DEBUG {
+                    return Some((link.user, link.opcode));
+                }
+            }
+        })
     }
 
     /// The constant of the `G_CONSTANT` or `G_FCONSTANT` that defines `value`.

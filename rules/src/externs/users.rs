@@ -5,7 +5,7 @@ use combiner_runtime::{Known, op};
 
 pub fn is_read_by(value: Value, opcode: Opcode, cx: &mut Combiner<'_>) -> Option<bool> {
     cx.watch(value);
-    Some(cx.users(value).take(64).any(|user| cx.opcode(user) == opcode))
+    Some(cx.uses(value).take(64).any(|(_, found)| found == opcode))
 }
 
 #[inline]
@@ -26,8 +26,11 @@ pub fn may_be_duplicate(value: Value, cx: &mut Combiner<'_>) -> Option<bool> {
 #[inline]
 pub fn is_only_accessed(address: Value, cx: &mut Combiner<'_>) -> Option<bool> {
     cx.watch(address);
-    let is_access = |user| matches!(cx.opcode(user), op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_STORE);
-    Some(cx.users(address).take(64).all(|user| is_access(user) && cx.value(user, 0) != address))
+    let is_access = |(user, opcode)| match opcode {
+        op::G_STORE => cx.value(user, 0) != address,
+        _ => matches!(opcode, op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD),
+    };
+    Some(cx.use_count(address) > 64 || cx.uses(address).all(is_access))
 }
 
 pub fn is_compare_tree(root: Value, cx: &mut Combiner<'_>) -> Option<bool> {
