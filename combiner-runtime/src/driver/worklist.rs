@@ -85,7 +85,8 @@ impl Combiner<'_> {
         let loaded = self.inst_count() as u32;
         self.engine.worklist.loaded = loaded;
         for (index, data) in self.function.values.iter().enumerate() {
-            if data.uses == 0 && data.def != Inst::NONE {
+            // One test, since the numbers that the legalizer freed would make a first one hard to predict.
+            if data.uses | u32::from(data.def == Inst::NONE) == 0 {
                 self.engine.worklist.doubtful.push(Value(index as u32));
             }
         }
