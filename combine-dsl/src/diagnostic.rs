@@ -3,8 +3,12 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use indexmap::IndexMap;
 
-use crate::{Sources, Span};
+use crate::{SourceFile, Sources, Span};
+
+/// A name that is more edits than this from another is no misspelling of it.
+const MAX_TYPOS: usize = 8;
 
 /// One mistake.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,8 +47,12 @@ impl Diagnostic {
     /// Suggests the candidate that `name` is likely a misspelling of, or else gives the advice.
     pub(crate) fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>, advice: &str) -> Self {
         let distance = |candidate: &str| strsim::damerau_levenshtein(&candidate.to_lowercase(), &name.to_lowercase());
-        match candidates.into_iter().map(|candidate| (distance(candidate), candidate)).min() {
-            Some((distance, nearest)) if distance <= name.len().div_ceil(3) && nearest != name => {
+        let most = (name.len() / 3).clamp(1, MAX_TYPOS);
+        let candidates = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(name.len()) <= most);
+        match candidates.map(|candidate| (distance(candidate), candidate)).min() {
+            Some((distance, nearest))
+                if distance <= most && distance < name.trim_start_matches('$').len() && nearest != name =>
+            {
                 self.help(format!("did you mean `{nearest}`?"))
             }
             _ => self.help(advice),
@@ -53,19 +61,24 @@ impl Diagnostic {
 
     /// The mistake with its `file:line:column`, source lines and suggestion.
     pub fn render(&self, sources: &Sources) -> String {
-        let primary = self.span.map(|span| (span, AnnotationKind::Primary.span(span.range())));
-        let related =
-            self.related.iter().map(|(at, label)| (*at, AnnotationKind::Context.span(at.range()).label(label)));
-        let mut snippets: Vec<(u32, Vec<_>)> = Vec::new();
-        for (span, annotation) in primary.into_iter().chain(related) {
-            match snippets.iter_mut().find(|(file, _)| *file == span.file) {
-                Some((_, annotations)) => annotations.push(annotation),
-                None => snippets.push((span.file, vec![annotation])),
-            }
+        let related = self.related.iter().map(|(span, label)| (*span, Some(label)));
+        let mut places: IndexMap<u32, Vec<_>> = IndexMap::new();
+        for (span, label) in self.span.map(|span| (span, None)).into_iter().chain(related) {
+            places.entry(span.file).or_default().push((span, label));
         }
-        let snippets = snippets.into_iter().map(|(file, annotations)| {
-            let file = &sources.0[file as usize];
-            Snippet::source(&file.text).path(file.path.to_string_lossy()).annotations(annotations)
+        // Only the lines that take part are handed over, since the renderer reads all that it is given.
+        let snippets = places.into_values().map(|places| {
+            let first = places.iter().fold(places[0].0, |first, (span, _)| first.min(*span));
+            let last = places.iter().fold(0, |last, (span, _)| last.max(span.end as usize));
+            let SourceFile { path, text, .. } = sources.file(first);
+            let start = text[..first.start as usize].rfind('\n').map_or(0, |end| end + 1);
+            let end = text[last..].find('\n').map_or(text.len(), |rest| last + rest);
+            let annotations = places.into_iter().map(|(span, label)| {
+                let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
+                kind.span(span.start as usize - start..span.end as usize - start).label(label.map(String::as_str))
+            });
+            let snippet = Snippet::source(&text[start..end]).line_start(sources.line(first));
+            snippet.path(path.to_string_lossy()).annotations(annotations)
         });
         let group = Group::with_title(Level::ERROR.primary_title(&self.message))
             .elements(snippets)
@@ -84,11 +97,11 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub(crate) fn new(mut errors: Vec<Diagnostic>, sources: Sources) -> Self {
+    /// Puts mistakes in order, each once.
+    pub(crate) fn tidy(errors: &mut Vec<Diagnostic>) {
         errors.sort_by_key(|error| error.span);
         // Every instance of a `for` finds the same mistake.
         errors.dedup_by(|later, first| later.span.is_some() && later.span == first.span);
-        Self { errors, sources }
     }
 }
 

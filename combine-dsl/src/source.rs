@@ -1,15 +1,20 @@
 //! Source files: where they come from, and places in them.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Diagnostic;
 use crate::syntax::{self, ast};
 
 /// How deeply files may include each other.
 const MAX_INCLUDE_DEPTH: usize = 64;
+
+/// How large one file may be.
+const MAX_FILE_BYTES: u64 = 4 << 20;
 
 macro_rules! prelude {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../prelude/", $name)))),*] };
@@ -103,7 +108,7 @@ impl Sources {
 
     /// The line that `span` starts on, counted from 1.
     pub fn line(&self, span: Span) -> usize {
-        self.file(span).text[..span.start as usize].matches('\n').count() + 1
+        self.file(span).text[..span.start as usize].bytes().filter(|&byte| byte == b'\n').count() + 1
     }
 
     /// The `///` comment just above `span`.
@@ -115,9 +120,35 @@ impl Sources {
     }
 }
 
+/// The text of files that an editor holds, by their canonical paths. It is read in place of what is on disk.
+pub type Buffers = FxHashMap<PathBuf, String>;
+
+/// The bytes of a rule file.
+///
+/// # Errors
+/// If it cannot be read, is too large, or is UTF-16.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    match bytes[..] {
+        _ if bytes.len() as u64 > MAX_FILE_BYTES => {
+            Err(io::Error::other(format!("it is larger than {} MB; split it with `include`", MAX_FILE_BYTES >> 20)))
+        }
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(io::Error::other("it is UTF-16; save it as UTF-8")),
+        _ => Ok(bytes),
+    }
+}
+
+/// The text that spans count in: with no byte order mark, and with Unix line ends.
+pub fn normalize(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() }
+}
+
 /// Reads and parses files, each once. An included file's items come before those of the file that includes it.
 pub(crate) struct Loader<'a> {
     libraries: &'a Libraries,
+    pub buffers: Option<&'a Buffers>,
     seen: FxHashSet<PathBuf>,
     pub sources: Sources,
     pub items: Vec<ast::Item>,
@@ -127,7 +158,7 @@ pub(crate) struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(libraries: &'a Libraries) -> Self {
         let (seen, sources, items, errors) = Default::default();
-        let mut loader = Self { libraries, seen, sources, items, errors };
+        let mut loader = Self { libraries, buffers: None, seen, sources, items, errors };
         for (name, text) in PRELUDE_FILES {
             loader.add(Path::new(PRELUDE).join(name), text, Some(PRELUDE), false, 0);
         }
@@ -146,15 +177,23 @@ impl<'a> Loader<'a> {
 
     fn read(&mut self, path: &Path, library: Option<&str>, depth: usize) -> Result<(), String> {
         let failure = |error| format!("cannot read {}: {error}", path.display());
-        if self.seen.insert(std::fs::canonicalize(path).map_err(failure)?) {
-            let bytes = std::fs::read(path).map_err(failure)?;
-            self.add(path.to_owned(), &String::from_utf8_lossy(&bytes), library, true, depth);
+        // A pipe, or a file that has not been saved yet, has no canonical path.
+        let canonical = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        if self.seen.contains(&canonical) {
+            return Ok(());
         }
+        let text = match self.buffers.and_then(|buffers| buffers.get(&canonical)) {
+            Some(text) => text.clone(),
+            // Bytes that are not UTF-8 are harmless in a comment, and a syntax error elsewhere.
+            None => String::from_utf8_lossy(&read_file(path).map_err(failure)?).into_owned(),
+        };
+        self.seen.insert(canonical);
+        self.add(path.to_owned(), &text, library, true, depth);
         Ok(())
     }
 
     fn add(&mut self, path: PathBuf, text: &str, library: Option<&str>, is_on_disk: bool, depth: usize) {
-        let (file, text) = (self.sources.0.len(), text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+        let (file, text) = (self.sources.0.len(), normalize(text));
         let (includes, items) = syntax::parse(&text, file as u32, &mut self.errors);
         self.sources.0.push(SourceFile { path, text, library: library.map(str::to_owned), is_on_disk });
         for include in includes {
@@ -186,6 +225,7 @@ impl<'a> Loader<'a> {
         match &library.files {
             LibraryFiles::Folder(folder) => self.read(&folder.join(rest), Some(&library.name), depth),
             LibraryFiles::Embedded(files) => {
+                let rest = without_dots(&rest);
                 let found = files.iter().find(|(name, _)| Path::new(name) == rest);
                 let (_, text) = found.ok_or_else(|| format!("`{}` has no file {}", library.name, rest.display()))?;
                 let path = Path::new(&library.name).join(rest);
@@ -196,4 +236,17 @@ impl<'a> Loader<'a> {
             }
         }
     }
+}
+
+/// The path with `.` and `..` worked out, as a file system would for a library that is on disk.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => _ = plain.pop(),
+            _ => plain.push(part),
+        }
+    }
+    plain
 }

@@ -33,6 +33,15 @@ impl<'a> Definitions<'a> {
         self.roots.iter().find(|(root, _)| root == name).map(|(_, value)| value)
     }
 
+    /// The registers that the actions have defined so far.
+    pub fn built(&self) -> impl Iterator<Item = (&String, &Typed)> {
+        let done = self.actions.iter().filter_map(|(_, progress)| match progress {
+            Progress::Done(Ok(defined)) => Some(defined),
+            _ => None,
+        });
+        done.flatten().map(|(name, value)| (name, value))
+    }
+
     /// The instruction of this action, if it is still waiting and nothing states its result's type.
     pub fn untyped(&self, action: usize) -> Option<&'a ast::Inst> {
         let (ast::Action::Build(inst), Progress::Waiting) = &self.actions[action] else { return None };

@@ -7,6 +7,9 @@ use crate::program::{Expr, Frame, Needs, Operator, Sort, Var, VarId};
 use crate::syntax::ast::{self, Name};
 use crate::{Diagnostic, Span};
 
+/// Finding a suggestion is slow, so a mistake counts as this many expressions.
+const COST_OF_MISTAKE: usize = 500;
+
 /// A checked expression.
 #[derive(Clone, Debug)]
 pub struct Typed {
@@ -87,6 +90,7 @@ impl<'c, 'a> Body<'c, 'a> {
     }
 
     pub fn report(&mut self, error: Diagnostic) -> Reported {
+        self.all.fuel.set(self.all.fuel.get().saturating_sub(COST_OF_MISTAKE));
         self.errors.push(error);
         Reported
     }

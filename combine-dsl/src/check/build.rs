@@ -24,8 +24,10 @@ impl<'a> Body<'_, 'a> {
             Some(Symbol::Opcode(opcode)) => Ok(opcode),
             Some(Symbol::Broken) => Err(Reported),
             _ => {
+                let span =
+                    if let Some(Binding::Syntax(listed)) = self.lookup(&name.text) { listed.span } else { name.span };
                 let known = self.all.terms.matching(|symbol| matches!(symbol, Symbol::Opcode(_) | Symbol::Pattern(_)));
-                let error = Diagnostic::new(name.span, format!("unknown opcode `{text}`"));
+                let error = Diagnostic::new(span, format!("unknown opcode `{text}`"));
                 Err(self.report(error.suggest(
                     text,
                     known,

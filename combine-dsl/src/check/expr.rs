@@ -1,9 +1,9 @@
 //! Expressions: names, literals, conditionals, lists and generators.
 
-use combine_values::{Flags, Predicate};
+use combine_values::{Flags, Predicate, Ty};
 
 use super::body::{Binding, Body, Place, Typed};
-use super::{Checked, Reported, Symbol};
+use super::{Checked, MAX_EXPRESSIONS, Reported, Symbol};
 use crate::program::{Expr, Loop, LoopKind, MemoryField, Needs, Operator, Over, Sort};
 use crate::syntax::ast::{self, ExprKind, Name};
 use crate::{Diagnostic, Span};
@@ -73,8 +73,15 @@ impl<'a> Body<'_, 'a> {
     }
 
     pub fn hinted(&mut self, expr: &'a ast::Expr, hint: Hint<'_>) -> Checked<Typed> {
+        // An item runs out of fuel only after a mistake has been reported.
+        self.all.fuel.set(self.all.fuel.get().checked_sub(1).ok_or(Reported)?);
         if self.depth > MAX_DEPTH {
+            self.all.fuel.set(0);
             return Err(self.error(expr.span, "this nests too deeply", "a `let` or `for` may not stand for itself"));
+        }
+        if self.all.fuel.get() == 0 {
+            let message = format!("this expands into more than {MAX_EXPRESSIONS} expressions");
+            return Err(self.error(expr.span, message, "a top-level `let` is written out at each use; use a `fn`"));
         }
         self.depth += 1;
         let checked = self.by_kind(expr, hint);
@@ -109,7 +116,15 @@ impl<'a> Body<'_, 'a> {
                 let is_float = matches!(hint, Hint::Register { is_float: true, .. });
                 self.register(&parts[0], Some(&ty), is_float)
             }
-            ExprKind::Vector(parts) => self.call_named("vector", span, &parts[..]),
+            ExprKind::Vector(parts) => match parts[0].kind {
+                ExprKind::Int(lanes) if (1..=Ty::MAX_LANES.into()).contains(&lanes) => {
+                    self.call_named("vector", span, &parts[..])
+                }
+                _ => {
+                    let help = format!("a vector has from 1 to {} lanes", Ty::MAX_LANES);
+                    Err(self.error(parts[0].span, "no vector has this many lanes", help))
+                }
+            },
             ExprKind::Unary(operator, operand) => self.unary(operator, operand),
             ExprKind::Binary(operator, sides) => self.binary(operator, &sides[0], &sides[1]),
             ExprKind::Conditional(parts) => self.conditional(parts, hint),
@@ -145,6 +160,7 @@ impl<'a> Body<'_, 'a> {
         if let Some(literal) = self.literal(name) {
             return Ok(literal);
         }
+        self.refuse_false_type(name, span)?;
         let other_spelling = name.strip_prefix('$').map_or_else(|| format!("${name}"), str::to_owned);
         let error = Diagnostic::new(span, format!("unknown variable `{name}`"));
         Err(self.report(match self.lookup(&other_spelling) {
@@ -166,12 +182,31 @@ impl<'a> Body<'_, 'a> {
         if let Some(predicate) = Predicate::from_rule_name(name) {
             return Some(Typed::new(Expr::Predicate(predicate), Sort::Predicate));
         }
-        let (function, number) = match name.split_at_checked(1)? {
-            ("s", width) => ("scalar", width.parse::<u32>().ok()?),
-            ("p", address_space) => ("pointer", address_space.parse().ok()?),
+        let (kind, digits) = name.split_at_checked(1)?;
+        let (function, number) = match (kind, digits.parse().ok()?) {
+            ("s", width @ 1..=Ty::MAX_BITS) => ("scalar", width),
+            ("p", address_space @ ..=Ty::MAX_ADDRESS_SPACE) => ("pointer", address_space),
             _ => return None,
         };
         Some(self.typed_call(self.all.prelude(function), vec![Typed::new(Expr::Int(number.into()), Sort::Int)]))
+    }
+
+    /// Refuses a name that is no literal but looks like a type. As a new name it would quietly match every type.
+    pub fn refuse_false_type(&mut self, name: &str, span: Span) -> Checked<()> {
+        let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+        let help = match name.split_at_checked(1) {
+            Some(("s", width)) if is_number(width) => format!("a scalar has from 1 to {} bits", Ty::MAX_BITS),
+            Some(("p", space)) if is_number(space) => format!("an address space is at most {}", Ty::MAX_ADDRESS_SPACE),
+            Some(("i" | "f", width)) if is_number(width) => format!("did you mean `s{width}`?"),
+            Some(("v", rest)) => match rest.split_once(['i', 'f', 's']) {
+                Some((lanes, width)) if is_number(lanes) && is_number(width) => {
+                    format!("did you mean `<{lanes} x s{width}>`?")
+                }
+                _ => return Ok(()),
+            },
+            _ => return Ok(()),
+        };
+        Err(self.error(span, format!("`{name}` is no type"), help))
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &'a [ast::Expr; 3], hint: Hint<'_>) -> Checked<Typed> {

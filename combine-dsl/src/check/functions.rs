@@ -97,6 +97,7 @@ fn define<'a>(
     syntax: &'a ast::Function,
     errors: &mut Vec<Diagnostic>,
 ) -> Checked<(Frame, Definition)> {
+    all.start_item();
     let function = &all.program[id];
     let mut body =
         Body::new(all, if syntax.body.is_some() { Place::Function } else { Place::Meaning }, Vec::new(), errors);

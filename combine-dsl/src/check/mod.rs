@@ -7,15 +7,19 @@ mod call;
 mod expr;
 mod functions;
 mod groups;
+mod notes;
 mod opcodes;
 mod operator;
 mod pattern;
 mod rules;
 mod types;
 
+use std::cell::Cell;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
+
+pub use notes::Note;
 
 use crate::program::{FunctionId, OpcodeId, Program, RuleId};
 use crate::syntax::ast::{self, Item, ItemKind, Name};
@@ -23,6 +27,9 @@ use crate::{Diagnostic, Sources, Span};
 
 /// How many variants one rule may expand into, and how many opcodes one declaration.
 const MAX_EXPANSION: usize = 1024;
+
+/// How many expressions one item may expand into. Names that stand for each other could double them at each step.
+const MAX_EXPRESSIONS: usize = 100_000;
 
 /// The mistake has been reported; whatever depends on it is skipped in silence.
 #[derive(Clone, Copy, Debug)]
@@ -83,12 +90,19 @@ struct Declarations<'a> {
     switches: Names<'a>,
     /// For each opcode, its declaration and its turn of that declaration's `for`.
     opcode_syntax: Vec<(&'a ast::Opcode, Instance<'a>)>,
+    /// How many more expressions the item that is being checked may expand into.
+    fuel: Cell<usize>,
 }
 
-pub fn check(items: &[Item], sources: Sources, errors: &mut Vec<Diagnostic>) -> Program {
+pub fn check(items: &[Item], sources: Sources, errors: &mut Vec<Diagnostic>, notes: Option<&mut Vec<Note>>) -> Program {
     let program = Program { sources, ..Program::default() };
-    let mut all =
-        Declarations { program, terms: Names::default(), switches: Names::default(), opcode_syntax: Vec::new() };
+    let mut all = Declarations {
+        program,
+        terms: Names::default(),
+        switches: Names::default(),
+        opcode_syntax: Vec::new(),
+        fuel: Cell::new(0),
+    };
     for Item { name, kind, .. } in items {
         match kind {
             ItemKind::Constant(value) => all.terms.declare(&name.text, name.span, Symbol::Constant(value), errors),
@@ -103,7 +117,7 @@ pub fn check(items: &[Item], sources: Sources, errors: &mut Vec<Diagnostic>) -> 
     opcodes::declare(&mut all, items, errors);
     functions::check(&mut all, items, errors);
     opcodes::define(&mut all, errors);
-    rules::check(&mut all, items, errors);
+    rules::check(&mut all, items, errors, notes);
     groups::check(&mut all, items, errors);
     all.program
 }
@@ -121,6 +135,11 @@ impl<'a> Declarations<'a> {
                 let help = "write `[a, b]`, or the name of a top-level `let` that is such a list";
                 return Err(Diagnostic::new(value.span, "`for` needs a list that is written out").help(help));
             };
+            if elements.is_empty() {
+                return Err(
+                    Diagnostic::new(value.span, "`for` has nothing to run over").help("give the list an element")
+                );
+            }
             if instances.len() * elements.len() > MAX_EXPANSION {
                 return Err(too_many_variants(value.span));
             }
@@ -137,6 +156,10 @@ impl<'a> Declarations<'a> {
             instances = instances.iter().flat_map(|instance| turns.iter().map(|turn| extend(instance, turn))).collect();
         }
         Ok(instances)
+    }
+
+    fn start_item(&self) {
+        self.fuel.set(MAX_EXPRESSIONS);
     }
 
     /// A function of the prelude that the checker itself calls.

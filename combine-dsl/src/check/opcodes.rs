@@ -181,6 +181,9 @@ fn clause<'a>(syntax: &'a ast::Opcode, keyword: &str) -> Option<&'a ast::Expr> {
 pub fn define(all: &mut Declarations<'_>, errors: &mut Vec<Diagnostic>) {
     for index in 0..all.opcode_syntax.len() {
         let (opcode, (syntax, instance)) = (&all.program.opcodes[index], &all.opcode_syntax[index]);
+        if index == 0 || !std::ptr::eq(*syntax, all.opcode_syntax[index - 1].0) {
+            all.start_item();
+        }
         let mut body = Body::new(all, Place::Requirement, scope_of(instance), errors);
         for var in &opcode.frame.vars {
             body.declare(&var.name, var.sort.clone(), None);

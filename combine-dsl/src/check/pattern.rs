@@ -8,7 +8,7 @@ use super::types::Class;
 use super::{Checked, Reported, Symbol};
 use crate::program::{
     Action, ConstantKind, ConstantShape, Expr, Frame, Matched, MatchedConstant, OpcodeId, OperandDecl, OperandKind,
-    Slot, Sort, Step, VarId, Variant,
+    Program, Slot, Sort, Step, VarId, Variant,
 };
 use crate::syntax::ast::{self, ExprKind};
 use crate::{Diagnostic, Span};
@@ -75,6 +75,11 @@ pub struct Matcher<'m, 'c, 'a> {
 
 fn var_of(value: &Typed) -> Checked<VarId> {
     if let Expr::Var(var) = value.expr { Ok(var) } else { Err(Reported) }
+}
+
+/// The results of a matched instruction, and its other operands.
+fn split<'m>(program: &Program, matched: &'m Matched) -> (&'m [Slot], &'m [Slot]) {
+    matched.slots.split_at(program[matched.opcode].results)
 }
 
 impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
@@ -246,9 +251,6 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
             let instances = self.body.all.instances(&arm.each).map_err(|error| self.body.report(error))?;
             alternatives.extend(instances.into_iter().map(|instance| (arm, instance)));
         }
-        if alternatives.is_empty() {
-            return Err(self.body.error(inst.span, "this sub-pattern has no alternative", "its `for` list is empty"));
-        }
         let (arm, instance) = &alternatives[self.choices.choose(alternatives.len())];
 
         let (mut registers, mut exports): (Vec<_>, Vec<_>) =
@@ -386,17 +388,11 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
     /// Orders the instructions from the root down, and refuses a pattern that is not one piece of SSA.
     fn connect(&mut self) -> Checked<()> {
         let program = &self.body.all.program;
-        let split = |matched: &Matched| {
-            let (results, sources) = matched.slots.split_at(program[matched.opcode].results);
-            [results, sources].map(|slots| slots.iter().flat_map(Slot::vars).copied().collect::<Vec<_>>())
-        };
         let mut defined: Vec<(VarId, Span)> =
             self.constants.iter().map(|(constant, span)| (constant.reg, *span)).collect();
-        defined.extend(
-            self.insts
-                .iter()
-                .flat_map(|(matched, span)| split(matched)[0].iter().map(|var| (*var, *span)).collect::<Vec<_>>()),
-        );
+        defined.extend(self.insts.iter().flat_map(|(matched, span)| {
+            split(program, matched).0.iter().flat_map(Slot::vars).map(|var| (*var, *span))
+        }));
         defined.sort_by_key(|(var, span)| (*var, *span));
         if let Some([(var, first), (_, again)]) = defined.array_windows().find(|[a, b]| a.0 == b.0) {
             let error = Diagnostic::new(*again, format!("`{}` is defined twice", self.body.frame[*var].name));
@@ -406,8 +402,10 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
         }
         // Taking an instruction only once all that read it are taken finds cycles too.
         let mut rest = std::mem::take(&mut self.insts);
-        let reads =
-            |reader: &Matched, definer: &Matched| split(definer)[0].iter().any(|var| split(reader)[1].contains(var));
+        let reads = |reader: &Matched, definer: &Matched| {
+            let mut results = split(program, definer).0.iter().flat_map(Slot::vars);
+            results.any(|var| split(program, reader).1.iter().any(|slot| slot.vars().contains(var)))
+        };
         let mut next =
             rest.len().checked_sub(1).filter(|&root| !rest.iter().any(|(other, _)| reads(other, &rest[root].0)));
         while let Some(index) = next {
@@ -417,13 +415,17 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
                     && !rest.iter().any(|(other, _)| reads(other, inst))
             });
         }
-        let is_read = |var| self.insts.iter().any(|(matched, _)| split(matched)[1].contains(&var));
+        let is_read = |var| {
+            self.insts
+                .iter()
+                .any(|(matched, _)| split(program, matched).1.iter().any(|slot| slot.vars().contains(&var)))
+        };
         let is_unread = |(inst, _): &&(Matched, Span)| !rest.iter().any(|(other, _)| reads(other, inst));
         let stray = rest.iter().find(is_unread).map(|(_, span)| *span);
         if let (None, Some((inst, span))) = (stray, rest.last()) {
             let message = format!(
                 "`{}` is used to define itself",
-                split(inst)[0].first().map_or("", |var| &self.body.frame[*var].name)
+                split(program, inst).0.first().map_or("", |slot| &self.body.frame[slot.vars()[0]].name)
             );
             return Err(self.body.error(*span, message, "results come first; give the operand another name"));
         }
@@ -453,6 +455,7 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
             Condition::Holds(condition, span) => self.require(condition, span),
             Condition::Type(register, ty) => {
                 if let Some(name) = self.fresh_name(ty) {
+                    self.body.refuse_false_type(name, ty.span)?;
                     let ty = self.body.bind(name, register.register_type());
                     self.body.define(name, ty);
                     self.flush();

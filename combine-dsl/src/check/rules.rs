@@ -2,7 +2,7 @@
 
 use super::body::{Body, Place, scope_of};
 use super::pattern::{Choices, Matcher};
-use super::{Checked, Declarations, Instance, MAX_EXPANSION, Reported, Symbol, too_many_variants};
+use super::{Checked, Declarations, Instance, MAX_EXPANSION, Note, Reported, Symbol, too_many_variants};
 use crate::Diagnostic;
 use crate::program::{Rule, RuleId, Variant};
 use crate::syntax::ast::{self, Item, ItemKind};
@@ -10,10 +10,16 @@ use crate::syntax::ast::{self, Item, ItemKind};
 /// A pattern is tried in two to the power of this many orders, at most.
 const MAX_COMMUTING: usize = 8;
 
-pub fn check<'a>(all: &mut Declarations<'a>, items: &'a [Item], errors: &mut Vec<Diagnostic>) {
+pub fn check<'a>(
+    all: &mut Declarations<'a>,
+    items: &'a [Item],
+    errors: &mut Vec<Diagnostic>,
+    mut notes: Option<&mut Vec<Note>>,
+) {
     for item in items {
         let ItemKind::Rule(rule) = &item.kind else { continue };
-        let symbol = match variants(all, item, rule, errors) {
+        all.start_item();
+        let symbol = match variants(all, item, rule, errors, notes.as_deref_mut()) {
             Ok(variants) => {
                 all.program.rules.push(Rule {
                     name: item.name.text.clone(),
@@ -37,6 +43,7 @@ fn variants<'a>(
     item: &Item,
     rule: &'a ast::Rule,
     errors: &mut Vec<Diagnostic>,
+    mut notes: Option<&mut Vec<Note>>,
 ) -> Checked<Vec<Variant>> {
     let (mut variants, mut tried, mut outcome) = (Vec::new(), 0, Ok(()));
     for arm in &rule.arms {
@@ -64,16 +71,13 @@ fn variants<'a>(
                     errors.push(too_many_variants(item.name.span));
                     return Err(Reported);
                 }
-                match variant(
-                    Body::new(all, Place::Guard, scope_of(instance), errors),
-                    instance,
-                    arm,
-                    case,
-                    &mut choices,
-                ) {
+                let mut body = Body::new(all, Place::Guard, scope_of(instance), errors);
+                match variant(&mut body, instance, arm, case, &mut choices) {
                     Ok(variant) => variants.extend(variant),
+                    Err(reported) if all.fuel.get() == 0 => return Err(reported),
                     Err(reported) => outcome = Err(reported),
                 }
+                notes.iter_mut().for_each(|notes| notes.extend(body.notes(arm.span)));
                 if !choices.advance() {
                     break;
                 }
@@ -92,13 +96,13 @@ fn variants<'a>(
 
 /// One variant, or none if its `for` values make a guard false.
 fn variant<'a>(
-    mut body: Body<'_, 'a>,
+    body: &mut Body<'_, 'a>,
     instance: &Instance<'a>,
     arm: &'a ast::Arm,
     case: Option<&'a ast::Case>,
     choices: &mut Choices,
 ) -> Checked<Option<Variant>> {
-    let mut matcher = Matcher::new(&mut body, choices);
+    let mut matcher = Matcher::new(body, choices);
     matcher.pattern(&arm.insts)?;
     let guards = matcher.steps(arm.steps.iter().chain(case.iter().flat_map(|case| &case.steps)));
     if matcher.is_impossible {
@@ -110,8 +114,10 @@ fn variant<'a>(
     let program = &body.all.program;
     if variant.commuting(program).len() > MAX_COMMUTING {
         let message = format!("more than {MAX_COMMUTING} instructions of this pattern commute");
+        // The other variants are as large.
+        body.all.fuel.set(0);
         return Err(body.error(arm.insts[0].span, message, "mark some `ordered`, or split the rule"));
     }
     let labels: Vec<_> = instance.iter().map(|(name, value)| format!("{name} = {}", body.text(value.span))).collect();
-    Ok(Some(Variant { label: labels.join(", "), frame: body.frame, ..variant }))
+    Ok(Some(Variant { label: labels.join(", "), frame: std::mem::take(&mut body.frame), ..variant }))
 }

@@ -47,6 +47,16 @@ impl TypeClasses {
         }
     }
 
+    pub fn are_equal(&self, a: Class, b: Class) -> bool {
+        self.find(a) == self.find(b)
+    }
+
+    /// The first call that gave this type.
+    pub fn call_of(&self, class: Class) -> Option<(FunctionId, &[Argument])> {
+        let calls = self.computed.iter().filter(|(_, given)| self.are_equal(**given, class));
+        calls.min_by_key(|(_, given)| given.0).map(|((function, arguments), _)| (*function, &arguments[..]))
+    }
+
     /// Whether the two types differ on some input that the pattern matches.
     pub fn may_differ(&self, a: Option<Class>, b: Option<Class>) -> bool {
         let (Some(a), Some(b)) = (a, b) else { return false };

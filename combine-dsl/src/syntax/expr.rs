@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
+use pest::iterators::Pairs;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::ast::{Binding, Expr, ExprKind, Flag, Generator, Inst, Operand};
 use super::errors::{MAX_NESTING, too_deep};
-use super::{Builder, Pair, Parts, Rule, first};
+use super::{Builder, Pair, Parts, Rule, first, only};
 use crate::Diagnostic;
 
 /// C's precedence, except that `&`, `^` and `|` bind tighter than a comparison.
@@ -21,17 +22,20 @@ static OPERATORS: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
 
 impl Builder {
     pub(super) fn expr(&self, pair: Pair<'_>) -> Expr {
-        self.conditional(pair, 0)
-    }
-
-    fn conditional(&self, pair: Pair<'_>, depth: usize) -> Expr {
         let (span, mut parts) = (self.span(&pair), Parts::of(pair));
-        let chain = parts.next().into_inner();
-        if depth > MAX_NESTING || chain.len() > 2 * MAX_NESTING {
+        let mut chain = parts.next().into_inner();
+        if chain.len() > 2 * MAX_NESTING {
             self.error(too_deep(span));
             return Expr { span, kind: ExprKind::Int(0) };
         }
-        let condition = OPERATORS
+        let condition = if chain.len() == 1 { self.primary(only(chain.next())) } else { self.operators(chain) };
+        let Some(then) = parts.take(Rule::expr) else { return condition };
+        let (then, otherwise) = (self.expr(then), self.expr(parts.next()));
+        Expr { span: span.to(otherwise.span), kind: ExprKind::Conditional(Box::new([condition, then, otherwise])) }
+    }
+
+    fn operators(&self, chain: Pairs<'_, Rule>) -> Expr {
+        OPERATORS
             .map_primary(|pair| self.primary(pair))
             .map_prefix(|operator, operand: Expr| self.prefixed(&operator, operand))
             .map_postfix(|base, suffix| {
@@ -46,10 +50,7 @@ impl Builder {
                 span: left.span.to(right.span),
                 kind: ExprKind::Binary(self.name(&operator), Box::new([left, right])),
             })
-            .parse(chain);
-        let Some(then) = parts.take(Rule::expr) else { return condition };
-        let (then, otherwise) = (self.conditional(then, depth + 1), self.conditional(parts.next(), depth + 1));
-        Expr { span: span.to(otherwise.span), kind: ExprKind::Conditional(Box::new([condition, then, otherwise])) }
+            .parse(chain)
     }
 
     fn prefixed(&self, operator: &Pair<'_>, operand: Expr) -> Expr {

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/disconnected_pattern.rs"));
+
+fn main() {}

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/duplicate_name.rs"));
+
+fn main() {}

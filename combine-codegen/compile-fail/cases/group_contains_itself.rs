@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/group_contains_itself.rs"));
+
+fn main() {}

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/ill_typed_apply.rs"));
+
+fn main() {}

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/operand_count.rs"));
+
+fn main() {}

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/result_defined_twice.rs"));
+
+fn main() {}

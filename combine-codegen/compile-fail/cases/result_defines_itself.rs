@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/result_defines_itself.rs"));
+
+fn main() {}

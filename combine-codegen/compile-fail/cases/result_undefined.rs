@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/result_undefined.rs"));
+
+fn main() {}

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/shadowed_rule.rs"));
+
+fn main() {}

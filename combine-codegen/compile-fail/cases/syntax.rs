@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/syntax.rs"));
+
+fn main() {}

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/unknown_opcode.rs"));
+
+fn main() {}

@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/unknown_type.rs"));
+
+fn main() {}
