@@ -7,8 +7,13 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::bisect::Bisect;
 use crate::commands::check::Check;
+use crate::commands::completions::Completions;
 use crate::commands::explain::Explain;
+use crate::commands::export_td::ExportTd;
+use crate::commands::fmt::Fmt;
+use crate::commands::import_td::ImportTd;
 use crate::commands::list::List;
+use crate::commands::lsp::Lsp;
 use crate::commands::prove::Prove;
 use crate::commands::run::Run;
 use crate::commands::test::Test;
@@ -35,8 +40,13 @@ pub struct Arguments {
 pub enum Command {
     Bisect(Bisect),
     Check(Check),
+    Completions(Completions),
     Explain(Box<Explain>),
+    ExportTd(ExportTd),
+    Fmt(Fmt),
+    ImportTd(ImportTd),
     List(List),
+    Lsp(Lsp),
     Prove(Prove),
     Test(Test),
 }
@@ -81,7 +91,7 @@ pub fn parse<T: Parser>(mut arguments: impl Iterator<Item = OsString>) -> Result
             respelled.push(argument);
             respelled.extend(&mut arguments);
         } else {
-            let is_short = name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
+            let is_short = name.starts_with('I') || name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
             respelled.push(format!("{}{flag}", if is_short { "-" } else { "--" }).into());
             // A list of features may start with a dash, and is no flag.
             if flag == "mattr" {

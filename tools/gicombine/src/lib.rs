@@ -33,9 +33,14 @@ pub fn main(targets: &[&'static Target]) -> ExitCode {
     let result = match Arguments::read(std::env::args_os().skip(1)) {
         Ok(Arguments { command: Some(Command::Bisect(bisect)), .. }) => bisect.run(),
         Ok(Arguments { command: Some(Command::Check(check)), .. }) => check.run(targets),
+        Ok(Arguments { command: Some(Command::Completions(completions)), .. }) => completions.run(),
         Ok(Arguments { command: Some(Command::Explain(explain)), .. }) => explain.run(targets),
+        Ok(Arguments { command: Some(Command::ExportTd(export)), .. }) => export.run(targets),
+        Ok(Arguments { command: Some(Command::Fmt(fmt)), .. }) => fmt.run(),
+        Ok(Arguments { command: Some(Command::ImportTd(import)), .. }) => import.run(),
         Ok(Arguments { command: Some(Command::Test(test)), .. }) => test.run(targets),
         Ok(Arguments { command: Some(Command::List(list)), .. }) => list.run(targets),
+        Ok(Arguments { command: Some(Command::Lsp(lsp)), .. }) => lsp.run(targets),
         Ok(Arguments { command: Some(Command::Prove(prove)), .. }) => match prove.run(targets) {
             Ok(code) => return code,
             Err(error) => Err(error),

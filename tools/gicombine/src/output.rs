@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use tempfile::{NamedTempFile, SpooledTempFile};
 
 /// Output for a stream waits in memory up to this size, and then in a file with no name.
@@ -52,6 +53,12 @@ impl Output {
             Self::Discard(_) => Ok(()),
         }
     }
+}
+
+/// Writes a whole text.
+pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
+    let fill = |mut output: Output| output.write_all(text.as_bytes()).and_then(|()| output.commit());
+    Output::open(path).and_then(fill).with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn drain(mut draft: SpooledTempFile, mut stream: impl Write) -> io::Result<()> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use combine_dsl::{Libraries, Library, LibraryFiles};
 use combiner_runtime::target::Target;
+use indexmap::IndexSet;
 
 use crate::Located;
 
@@ -21,15 +22,10 @@ impl Check {
         let libraries = shipped_libraries(targets);
         let check = |file: &PathBuf| combine_dsl::compile(&libraries, std::slice::from_ref(file)).err();
         let failures: Vec<_> = self.files.iter().filter_map(check).collect();
-        let mut messages = Vec::new();
-        for message in
-            failures.iter().flat_map(|failure| failure.errors.iter().map(|error| error.render(&failure.sources)))
-        {
-            // Files that include the same file find the same mistakes in it.
-            if !messages.contains(&message) {
-                messages.push(message);
-            }
-        }
+        // Files that include the same file find the same mistakes in it.
+        let rendered =
+            failures.iter().flat_map(|failure| failure.errors.iter().map(|error| error.render(&failure.sources)));
+        let messages = Vec::from_iter(IndexSet::<_>::from_iter(rendered));
         if messages.is_empty() { Ok(()) } else { Err(Located(messages.join("\n\n")).into()) }
     }
 }
