@@ -100,7 +100,7 @@ impl Step {
 fn compile(programs: &[&str], targets: &[&str], debug_info: bool) -> Result<()> {
     let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect();
     let selection = Selection { programs: owned(programs), targets: owned(targets), ..Selection::default() };
-    code::run(&code::Options { selection, debug_info })
+    code::run(&code::Options { selection, debug_info, executed: false })
 }
 
 /// The project's C++. The C programs that it compiles are test input.

@@ -4,6 +4,7 @@ mod bench;
 mod ci;
 mod code;
 mod corpus;
+mod improve;
 mod llvm;
 mod plugin;
 mod process;
@@ -28,7 +29,15 @@ enum Task {
     /// Compiles real programs with our passes in place of LLVM's, then runs and sizes them.
     Code(code::Options),
     /// Times each pass and the whole command beside llc.
-    Bench(bench::Options),
+    Bench(bench::passes::Options),
+    /// Times the command on functions of awkward shapes, at two sizes.
+    Growth(bench::growth::Options),
+    /// Times a pass with and without 2,000 further rules.
+    ManyRules(corpus::Selection),
+    /// After `code`, ranks the functions by how much larger ours is than SelectionDAG's, or shows one.
+    Compare(improve::compare::Options),
+    /// After `code`, proves cheaper equivalents of the commonest shapes that are left, and prints them as rules.
+    Search(improve::search::Options),
     /// Builds the plugin for clang and llc, `target/release/gicombine-llvm.so`.
     Plugin(plugin::Options),
     /// Regenerates each target's tables from LLVM.
@@ -40,7 +49,11 @@ fn main() -> Result<()> {
         Task::Setup => setup::run(),
         Task::Ci(options) => ci::run(&options),
         Task::Code(options) => code::run(&options),
-        Task::Bench(options) => bench::run(&options),
+        Task::Bench(options) => bench::passes::run(&options),
+        Task::Growth(options) => bench::growth::run(&options),
+        Task::ManyRules(selection) => bench::many_rules::run(selection),
+        Task::Compare(options) => improve::compare::run(&options),
+        Task::Search(options) => improve::search::run(&options),
         Task::Plugin(options) => plugin::run(&options),
         Task::Tables(options) => tables::run(&options),
     }

@@ -69,7 +69,8 @@ impl Function {
     fn splat_behind(&self, value: Value, is_float_too: bool) -> Option<Bits> {
         let (first, rest) = self.lane_registers(value)?.split_first()?;
         let constant = self.lane_constant(*first, value, is_float_too)?;
-        let is_alike = |lane: &Operand| lane == first || self.lane_constant(*lane, value, is_float_too) == Some(constant);
+        let is_alike =
+            |lane: &Operand| lane == first || self.lane_constant(*lane, value, is_float_too) == Some(constant);
         rest.iter().all(is_alike).then_some(constant)
     }
 
@@ -98,7 +99,8 @@ impl Function {
     #[inline]
     fn lane_constant(&self, lane: Operand, whole: Value, is_float_too: bool) -> Option<Bits> {
         let (lane, width) = (self.behind_copies(lane.value()), self.ty(whole).bits());
-        let constant = self.scalar_constant(lane).filter(|_| is_float_too || self.def_opcode(lane) == op::G_CONSTANT)?;
+        let constant =
+            self.scalar_constant(lane).filter(|_| is_float_too || self.def_opcode(lane) == op::G_CONSTANT)?;
         Some(if constant.width() == width { constant } else { constant.zext(width) })
     }
 

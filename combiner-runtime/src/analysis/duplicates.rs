@@ -154,7 +154,10 @@ impl Function {
         match (x.as_value(), y.as_value()) {
             (Some(x), Some(y)) => constant(x).is_some_and(|known| constant(y) == Some(known)),
             _ if x.as_predicate().is_some() || x.as_block().is_some() => false,
-            _ => self.as_constant(x) == self.as_constant(y) && (self.as_mask(x), self.as_symbol(x)) == (self.as_mask(y), self.as_symbol(y)),
+            _ => {
+                self.as_constant(x) == self.as_constant(y)
+                    && (self.as_mask(x), self.as_symbol(x)) == (self.as_mask(y), self.as_symbol(y))
+            }
         }
     }
 

@@ -107,7 +107,8 @@ impl Combiner<'_> {
         let (inst, ty) = (self.def(value), self.ty(value));
         let (source, end) = (|index| self.value(inst, index), offset + size);
         // The piece that holds the whole range, among pieces of this size, and the offset within that piece.
-        let piece = |width: u32| (offset % width + size <= width).then_some(((offset / width) as usize, offset % width));
+        let piece =
+            |width: u32| (offset % width + size <= width).then_some(((offset / width) as usize, offset % width));
         let inserted = |start: u32, new: Value| match start + self.ty(new).size() {
             stop if start <= offset && end <= stop => Some(Origin::Register(new, offset - start)),
             stop => (end <= start || stop <= offset).then(|| Origin::Register(source(1), offset)),

@@ -121,7 +121,9 @@ impl Combiner<'_> {
         let mut renamed: List<(Value, Value)> = List::new();
         for index in 0..self.engine.drafts.replacements.len() {
             let (old, mut new) = self.engine.drafts.replacements[index];
-            if !self.engine.drafts.is_draft(new) && (self.class(old) == Class::NONE || self.class(old) == self.class(new)) {
+            if !self.engine.drafts.is_draft(new)
+                && (self.class(old) == Class::NONE || self.class(old) == self.class(new))
+            {
                 continue;
             }
             new = renamed.iter().take(64).find(|(draft, _)| *draft == new).map_or(new, |(_, name)| *name);

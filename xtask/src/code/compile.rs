@@ -44,15 +44,29 @@ impl Object {
 
     /// What GlobalISel makes of it with our combiners.
     pub fn by_us(job: &Job, combine: Combine<'_>) -> Result<Self> {
-        let object = job.path("ours.o");
-        through_text(job, "ours", combine, &object).map(|()| Self(object))
+        let object = Self::last_by_us(job);
+        through_text(job, "ours", combine, &object.0).map(|()| object)
+    }
+
+    /// What [`Self::by_us`] last gave.
+    pub fn last_by_us(job: &Job) -> Self {
+        Self(job.path("ours.o"))
+    }
+
+    pub fn disassemble(&self) -> Result<String> {
+        let (shell, objdump, object) = (crate::shell()?, tool("llvm-objdump"), &self.0);
+        Ok(capture(cmd!(shell, "{objdump} -dr --no-show-raw-insn --no-leading-addr {object}"))?.output)
     }
 
     pub fn size(&self, pipeline: &Pipeline) -> Result<Size> {
-        let (shell, objdump, object) = (crate::shell()?, tool("llvm-objdump"), &self.0);
-        let listing = capture(cmd!(shell, "{objdump} -dr --no-show-raw-insn --no-leading-addr {object}"))?.output;
-        let fallbacks = shell.read_file(object.with_extension("log"))?.matches("used fallback path").count();
-        Ok(Size { fallbacks, ..count(&listing, pipeline.divisions) })
+        let fallbacks = std::fs::read_to_string(self.0.with_extension("log"))?.matches("used fallback path").count();
+        Ok(Size { fallbacks, ..count(&self.disassemble()?, pipeline.divisions) })
+    }
+
+    /// How many instructions the program that [`Self::run`] linked executes, the C library's among them.
+    pub fn executed(&self, qemu: &str, counter: &Path) -> Result<f64> {
+        let (shell, program) = (crate::shell()?, self.0.with_extension("exe"));
+        Ok(capture(cmd!(shell, "{qemu} -plugin {counter} {program}"))?.errors.trim().parse()?)
     }
 
     /// Links the program, and gives what it prints within `seconds`.
@@ -62,6 +76,13 @@ impl Object {
         capture(cmd!(shell, "{triple}-gcc -static {object} {aside...} -lm -o {program}"))?;
         Ok(capture(cmd!(shell, "timeout {seconds} {qemu} {program}"))?.output)
     }
+}
+
+/// Builds the plugin that has qemu count instructions.
+pub fn build_counter() -> Result<PathBuf> {
+    let (shell, compiler, plugin) = (crate::shell()?, tool("clang++"), crate::build_folder().join("xtask/count.so"));
+    capture(cmd!(shell, "{compiler} -O2 -shared -fPIC -Wall -Wextra -Werror xtask/probe/count.cpp -o {plugin}"))?;
+    Ok(plugin)
 }
 
 /// Lets llc run everything but the combiners that `combine` takes. llc verifies all the MIR that it reads.

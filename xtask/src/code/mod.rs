@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use crate::corpus::{Job, PIPELINES, Program, Selection};
 use crate::geometric_mean;
 use crate::product::Product;
-use compile::{Object, Size};
+pub use compile::Object;
+use compile::Size;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,6 +21,9 @@ pub struct Options {
     /// Also check that each pass gives the same instructions with `-g`.
     #[arg(long, short = 'g')]
     pub debug_info: bool,
+    /// Also count the instructions that each program executes.
+    #[arg(long)]
+    pub executed: bool,
 }
 
 /// One program, compiled three ways.
@@ -28,6 +32,8 @@ struct Outcome {
     global_isel: Size,
     ours: Size,
     was_run: bool,
+    /// The instructions that ours executes, as a share of GlobalISel's and of SelectionDAG's.
+    executed: Option<(f64, f64)>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -38,9 +44,10 @@ pub fn run(options: &Options) -> Result<()> {
             println!("{pass} is left to llc");
         }
     }
+    let counter = options.executed.then(compile::build_counter).transpose()?;
     println!("program                  SDAG   GISel    ours  /GISel   /SDAG       costly  fallbacks  output");
     let report = |job| {
-        let outcome = measure(&product, options, job);
+        let outcome = measure(&product, options, counter.as_deref(), job);
         match &outcome {
             Ok(outcome) => println!("{job:21}{outcome}"),
             Err(fault) => println!("{job:21}FAULT: {fault:#}"),
@@ -60,7 +67,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn measure(product: &Product, options: &Options, job: &Job) -> Result<Outcome> {
+fn measure(product: &Product, options: &Options, counter: Option<&Path>, job: &Job) -> Result<Outcome> {
     let is_ours = |pass: &str| options.selection.includes(product, pass);
     let combine = |pass: &str, input: &Path, output: &Path| {
         if is_ours(pass) {
@@ -74,12 +81,16 @@ fn measure(product: &Product, options: &Options, job: &Job) -> Result<Outcome> {
     };
     let (sdag, gisel, ours) =
         (Object::by_selection_dag(job)?, Object::by_global_isel(job)?, Object::by_us(job, &combine)?);
-    let mut was_run = false;
+    let (mut was_run, mut executed) = (false, None);
     if let Some(qemu) = job.pipeline.qemu
         && let Some(expected) = agreed_output(job, qemu, &sdag, &gisel)?
     {
         ensure!(ours.run(job, qemu, "120")? == expected, "{} prints something else", job.path("ours.exe").display());
         was_run = true;
+        if let Some(counter) = counter {
+            let count = ours.executed(qemu, counter)?;
+            executed = Some((count / gisel.executed(qemu, counter)?, count / sdag.executed(qemu, counter)?));
+        }
     }
     for stage in job.pipeline.stages.iter().filter(|_| options.debug_info) {
         let own = stage.own_passes.iter().map(|pass| (pass, stage.passes[0]));
@@ -99,7 +110,7 @@ fn measure(product: &Product, options: &Options, job: &Job) -> Result<Outcome> {
     // Later passes duplicate and merge blocks, which moves this count a little either way.
     let allowed = global_isel.costly + global_isel.costly / 50 + 2;
     ensure!(ours.costly <= allowed, more("divisions and memory calls", ours.costly, global_isel.costly));
-    Ok(Outcome { selection_dag, global_isel, ours, was_run })
+    Ok(Outcome { selection_dag, global_isel, ours, was_run, executed })
 }
 
 /// What the program prints, by both of LLVM's selectors. A random program that does not end, or that LLVM itself
@@ -123,7 +134,7 @@ impl Outcome {
 
 impl std::fmt::Display for Outcome {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { selection_dag: sdag, global_isel: gisel, ours, was_run } = self;
+        let Self { selection_dag: sdag, global_isel: gisel, ours, was_run, executed } = self;
         let (to_gisel, to_sdag) = self.ratios();
         write!(
             out,
@@ -131,6 +142,7 @@ impl std::fmt::Display for Outcome {
             sdag.instructions, gisel.instructions, ours.instructions
         )?;
         write!(out, "{:8}/{:<5}{:5}/{:<4}", ours.costly, gisel.costly, ours.fallbacks, gisel.fallbacks)?;
-        out.write_str(if *was_run { "  right" } else { "  not run" })
+        out.write_str(if *was_run { "  right" } else { "  not run" })?;
+        executed.map_or(Ok(()), |(to_gisel, to_sdag)| write!(out, ", executing {to_gisel:.3} and {to_sdag:.3}"))
     }
 }

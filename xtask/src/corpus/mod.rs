@@ -21,7 +21,7 @@ use crate::product::Product;
 /// What `code` and `bench` are run on.
 #[derive(clap::Args, Default)]
 pub struct Selection {
-    /// lua, sqlite, webp, zlib, libclc, or csmith:FIRST-LAST for random programs. By default, all but csmith.
+    /// bzip2, lua, lz4, sqlite, webp, zlib, zstd, libclc, or csmith:FIRST-LAST for random programs. By default, all but csmith.
     pub programs: Vec<String>,
     /// The targets. By default, the three that optimize.
     #[arg(long = "target", value_name = "TARGET", value_parser = PIPELINES.each_ref().map(|pipeline| pipeline.name))]

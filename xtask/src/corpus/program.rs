@@ -32,7 +32,37 @@ pub struct Library {
     pub miscompiled: &'static [(&'static str, &'static str)],
 }
 
-static LIBRARIES: [Library; 4] = [
+static LIBRARIES: [Library; 7] = [
+    Library {
+        name: "bzip2",
+        package: "bzip2-sys",
+        version: "0.1.13",
+        root: "bzip2-1.0.8",
+        sources: &["blocksort.c", "bzlib.c", "compress.c", "crctable.c", "decompress.c", "huffman.c", "randtable.c"],
+        flags: &[],
+        every: 1,
+        miscompiled: &[],
+    },
+    Library {
+        name: "lz4",
+        package: "lz4-sys",
+        version: "1.11.1",
+        root: "liblz4/lib",
+        sources: &["lz4.c", "lz4hc.c"],
+        flags: &[],
+        every: 1,
+        miscompiled: &[],
+    },
+    Library {
+        name: "zstd",
+        package: "zstd-sys",
+        version: "2.2.1",
+        root: "zstd/lib",
+        sources: &["common", "compress", "decompress"],
+        flags: &["-DZSTD_DISABLE_ASM", "-DZSTD_TRACE=0"],
+        every: 3,
+        miscompiled: &[],
+    },
     Library {
         name: "lua",
         package: "lua-src",

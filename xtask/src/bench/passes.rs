@@ -1,11 +1,12 @@
 //! `cargo xtask bench`: times each pass and the whole command beside llc, on the same MIR and on one core.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use xshell::cmd;
 
+use super::{chart, pass_seconds};
 use crate::corpus::{Job, Selection};
 use crate::geometric_mean;
 use crate::llvm::tool;
@@ -19,6 +20,9 @@ pub struct Options {
     /// How many times to run each command. The best time counts.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// Draw the result into this SVG file.
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 /// What one command cost.
@@ -58,11 +62,14 @@ pub fn run(options: &Options) -> Result<()> {
     for rows in pass_ratios.chunk_by(|one, other| one.0 == other.0) {
         let mean = geometric_mean(&rows.iter().map(|(_, ratio)| *ratio).collect::<Vec<_>>());
         println!("{}: {mean:.1} times as fast as LLVM's", rows[0].0);
-        means.push(mean);
+        means.push((rows[0].0, mean));
+    }
+    if let Some(path) = &options.chart {
+        std::fs::write(path, chart::draw(&means))?;
     }
     println!(
         "all passes: {:.1} times; the whole command: {:.1} times",
-        geometric_mean(&means),
+        geometric_mean(&means.iter().map(|(_, mean)| *mean).collect::<Vec<_>>()),
         geometric_mean(&whole_ratios)
     );
     Ok(())
@@ -90,29 +97,4 @@ fn best_of(runs: u32, program: &Path, job: &Job, pass: &str) -> Result<Cost> {
         best.peak_megabytes = best.peak_megabytes.max(shell.read_file(&memory)?.trim().parse::<f64>()? / 1024.0);
     }
     Ok(best)
-}
-
-/// The wall time of a pass in a `-time-passes` report, where LLVM spells its name without hyphens.
-fn pass_seconds(report: &str, pass: &str) -> Result<f64> {
-    let letters = |name: &str| name.replace([' ', '-'], "").to_lowercase();
-    let wall_time = |row: &str| {
-        let (times, name) = row.rsplit_once("%)")?;
-        // Some machines add a column of instruction counts.
-        let name = name.trim_start_matches(|letter: char| letter == ' ' || letter.is_ascii_digit());
-        let seconds = times.rsplit_once('(')?.0.split_whitespace().next_back()?;
-        (letters(name) == letters(pass)).then(|| seconds.parse().ok())?
-    };
-    report.lines().find_map(wall_time).with_context(|| format!("-time-passes shows no row for {pass}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::pass_seconds;
-
-    #[test]
-    fn reads_the_last_time_of_a_row() {
-        let report = "   0.0100 ( 10.0%)   0.0300 ( 30.0%)  Legalizer\n   0.0200 (  2.0%)   0.0400 (  4.0%)  RISCVPreLegalizerCombiner\n";
-        assert_eq!(pass_seconds(report, "riscv-prelegalizer-combiner").unwrap(), 0.04);
-        assert!(pass_seconds(report, "riscv-postlegalizer-combiner").is_err());
-    }
 }
