@@ -288,6 +288,20 @@ impl Terms {
                 let negated = self.negate(result);
                 self.ite(flips, negated, result)
             }
+            // There and back again is a mask, which a solver finds far easier than two shifters.
+            Op::Shl | Op::LShr | Op::AShr if b.known().is_none() => {
+                let is_back = |inner| if op == Op::Shl { matches!(inner, Op::LShr | Op::AShr) } else { inner == Op::Shl };
+                let (_, value, _) = self.parts(a).filter(|&(inner, _, amount)| is_back(inner) && amount == b)?;
+                let mask = self.binary(if op == Op::Shl { op } else { Op::LShr }, Term::number(-1, width), b);
+                let kept = self.and(value, mask);
+                if op != Op::AShr {
+                    return Some(kept);
+                }
+                let lower = self.binary(Op::LShr, mask, Term::number(1, width));
+                let (sign, above) = (self.unless(kept, lower), self.not(mask));
+                let (is_positive, filled) = (self.equal(sign, zero()), self.or(value, above));
+                self.ite(is_positive, kept, filled)
+            }
             Op::Shl | Op::LShr | Op::AShr => {
                 let limit = width - u32::from(op == Op::AShr);
                 let amount = b.known()?.unsigned().map_or(limit, |amount| amount.min(limit.into()) as u32);

@@ -97,7 +97,7 @@ impl<'e, 'p> Reader<'e, 'p> {
         let def = self.evaluator.graph.regs[reg].1.clone();
         // What is built is evaluated under each path, which its faults depend on.
         let key = (reg, if matches!(def, Def::Input) { true.into() } else { self.path });
-        if let Some(lanes) = seen.get(&key) {
+        if let Some(lanes) = seen.get(&key).filter(|_| side == Side::Target || def == Def::Input) {
             return Ok(lanes.clone());
         }
         let lanes = match def {
@@ -228,12 +228,24 @@ impl<'e, 'p> Reader<'e, 'p> {
         let (before, outer) = (progress(self), self.path);
         // It is evaluated once for all its uses, so not under the path of the first.
         self.path = if is_once { true.into() } else { outer };
-        let lanes = self.execute(reg, inst, index, side)?;
+        let choices = self.evaluator.world.choices.len();
+        let mut lanes = self.execute(reg, inst, index, side)?;
+        // Lanes are separate sets, so an undefined lane that a mask picks twice need not come out the same.
+        let is_shuffle = self.opcode(inst).operands.iter().any(|operand| operand.kind == OperandKind::Mask);
+        if side == Side::Source && is_shuffle && self.evaluator.world.choices.len() > choices && self.has_inner_def(inst) {
+            let lane = |lane| Ok(self.execute(reg, inst, index, side)?[lane]);
+            lanes = (0..lanes.len()).map(lane).collect::<Answer<_>>()?;
+        }
         self.path = outer;
         if is_once || progress(self) == before && outer.is_ones() && !self.opcode(inst).operands[0].is_variadic {
             self.settled.insert((reg, side), lanes.clone());
         }
         Ok(self.record(reg, side, lanes))
+    }
+
+    fn has_inner_def(&self, inst: usize) -> bool {
+        let graph = &self.evaluator.graph;
+        graph.insts[inst].sources(self.opcode(inst)).any(|source| matches!(graph.regs[source.id].1, Def::Result(..)))
     }
 
     /// The operands of an instruction, with a new use of each register that it reads.
