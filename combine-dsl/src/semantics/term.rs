@@ -170,7 +170,8 @@ impl Op {
         })
     }
 
-    fn commutes(self) -> bool {
+    /// Whether the order of its two arguments does not matter.
+    pub fn commutes(self) -> bool {
         use FloatOp::{Add, Mul};
         matches!(self, Self::And | Self::Or | Self::Xor | Self::Add | Self::Mul | Self::Equal | Self::Float(Add | Mul))
     }
@@ -256,6 +257,10 @@ impl Terms {
         Some((node.op, *node.args.first()?, *node.args.last()?))
     }
 
+    fn extends(&self, term: Term) -> bool {
+        self.parts(term).is_some_and(|(op, _, high)| op == Op::SignExtend || op == Op::Concat && high.is_zero())
+    }
+
     /// A simpler term for the same value. The prover trusts these identities, so a test runs them on random inputs.
     fn simplify(&mut self, op: Op, args: &[Term], width: u32) -> Option<Term> {
         let (a, b) = (*args.first()?, *args.last()?);
@@ -326,6 +331,11 @@ impl Terms {
             Op::Ite if a.is_zero() => b,
             Op::Ite if width == 1 && b.is_zero() => self.and(a, args[1]),
             Op::Ite if width == 1 && args[1].is_ones() => self.or(a, b),
+            Op::Ite if width == 1 && args[1].is_zero() => self.unless(b, a),
+            Op::Ite if width == 1 && b.is_ones() => {
+                let fails = self.unless(a, args[1]);
+                self.not(fails)
+            }
             Op::Extract(_) | Op::SignExtend if width == a.width() => a,
             Op::Extract(offset) => match self.parts(a)? {
                 (Op::Extract(first), inner, _) => self.extract(inner, first + offset, width),
@@ -333,6 +343,14 @@ impl Terms {
                     self.extract(low, offset, width)
                 }
                 (Op::Concat, low, high) if offset >= low.width() => self.extract(high, offset - low.width(), width),
+                (Op::Concat | Op::SignExtend, low, _) if offset == 0 && self.extends(a) => {
+                    self.resize(low, self.parts(a)?.0 == Op::SignExtend, width)
+                }
+                // Low bits depend on low bits alone, so a narrow product and a wide one become one term.
+                (Op::Mul, left, right) if offset == 0 => {
+                    let [left, right] = [left, right].map(|factor| self.extract(factor, 0, width));
+                    self.binary(Op::Mul, left, right)
+                }
                 _ => return None,
             },
             _ => return None,

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claim::Claim;
 use super::reader::Choice;
-use super::search::{is_impossible_in_outline, satisfy};
+use super::search::{is_plainly_impossible, satisfy};
 use crate::sample::{Circuit, interesting};
 use crate::solver::{Effort, Model, Outcome, Solver};
 
@@ -150,7 +150,7 @@ impl<'a, 'c> Decider<'a, 'c> {
         let mut goals = vec![self.any_part_wrong(1), self.any_part_wrong(GUESSES)];
         goals.dedup();
         for goal in &goals {
-            if goal.is_zero() || is_impossible_in_outline(self.solver, self.terms, *goal)? {
+            if goal.is_zero() || is_plainly_impossible(self.solver, self.terms, *goal)? {
                 return Ok(Outcome::Impossible);
             }
         }

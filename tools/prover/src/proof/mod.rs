@@ -29,6 +29,9 @@ pub use report::{Report, Summary};
 
 use crate::solver::{Cache, Solver};
 
+/// Terms and diagrams are walked by recursion, and may be thousands deep.
+const STACK_BYTES: usize = 256 << 20;
+
 /// What came of a rule, or of one of its variants.
 #[derive(Clone, Debug)]
 pub enum Verdict {
@@ -151,7 +154,8 @@ impl Prover {
         std::thread::scope(|scope| {
             for _ in 0..self.threads.get().min(jobs.len()) {
                 let sender = sender.clone();
-                scope.spawn(move || work(&sender).or_else(|error| sender.send(Err(error))));
+                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                thread.spawn_scoped(scope, move || work(&sender).or_else(|error| sender.send(Err(error))))?;
             }
             drop(sender);
             for result in results {

@@ -99,6 +99,8 @@ impl<'t, 'p> Plan<'t, 'p> {
             (spread, pointers.contains(&true) && pointers.contains(&false))
         });
         Rng::with_seed(4).shuffle(&mut shuffled);
+        // A relation shows as well at moderate widths, where it is far cheaper to prove.
+        shuffled.sort_by_cached_key(|&index| widest(typings, &pool[index]).max(32));
         let stages = [
             (Stage::CommonTypes, &by_likeness),
             (Stage::Relations, &shuffled),

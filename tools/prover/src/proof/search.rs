@@ -2,10 +2,8 @@
 
 use combine_dsl::semantics::{FloatFormat, FloatOp, Node, Op, Term, Terms};
 
-use crate::solver::{Effort, Outcome, Solver};
+use crate::solver::{Effort, MAX_CASES, Outcome, Solver};
 
-/// The most values that one term is tried at: a power of two of either sign, at 128 bits.
-pub const MAX_CASES: usize = 260;
 /// How many terms are looked at for one with few values.
 const MAX_CANDIDATES: usize = 3;
 
@@ -24,7 +22,7 @@ pub fn satisfy(solver: &mut Solver<'_>, terms: &mut Terms, premise: Term, goal: 
                 terms.and(simpler, is_this_case)
             });
             // A predicate or a flag may leave a question that is still worth splitting.
-            let outcome = match is_impossible_in_outline(solver, terms, goal)? {
+            let outcome = match is_plainly_impossible(solver, terms, goal)? {
                 true => Outcome::Impossible,
                 false if candidate.width() == 1 => satisfy(solver, terms, premise, goal)?,
                 false => solver.check(terms, goal, &[], Effort::PATIENT)?,
@@ -65,8 +63,13 @@ fn is_costly(node: &Node) -> bool {
     is_product || matches!(node.op, Op::Float(_))
 }
 
-/// Whether `goal` is impossible even if products, quotients and rounding could be almost any functions.
-pub fn is_impossible_in_outline(solver: &mut Solver<'_>, terms: &mut Terms, goal: Term) -> anyhow::Result<bool> {
+/// Whether `goal` is easily seen to be impossible, or is so even if products, quotients and rounding could be almost any
+/// functions.
+pub fn is_plainly_impossible(solver: &mut Solver<'_>, terms: &mut Terms, goal: Term) -> anyhow::Result<bool> {
+    match solver.check_easy(terms, goal) {
+        Outcome::Unknown => {}
+        outcome => return Ok(matches!(outcome, Outcome::Impossible)),
+    }
     let outline = terms.rewrite(goal, |terms, _, node| {
         let is_open = node.args.iter().any(|arg| arg.known().is_none());
         (is_open && is_costly(node)).then(|| outline(terms, node))

@@ -11,9 +11,8 @@ use super::claim::Claim;
 use super::counterexample::explain;
 use super::decide::Decider;
 use super::plan::{Plan, pool, widest};
-use super::search::MAX_CASES;
 use super::{Evidence, Verdict, has_contract};
-use crate::solver::{Model, Outcome, Solver};
+use crate::solver::{MAX_CASES, Model, Outcome, Solver};
 
 /// The most cases that one typing is split into.
 const MAX_SPLITS: usize = 4096;

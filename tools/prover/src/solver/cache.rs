@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub struct Cache(Mutex<(FxHashMap<u128, String>, Option<File>)>);
 
-fn hash(text: &str) -> u128 {
+pub(super) fn hash(text: &str) -> u128 {
     let half = |salt: u8| {
         let mut hasher = DefaultHasher::new();
         (salt, text).hash(&mut hasher);

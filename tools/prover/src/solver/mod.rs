@@ -1,6 +1,7 @@
-//! z3, as a subprocess.
+//! Whether a formula can hold: z3 as a subprocess, behind a cache and a quick way with easy formulas.
 
 mod cache;
+mod diagrams;
 mod smt;
 
 use std::io::{BufRead, BufReader, Write};
@@ -47,6 +48,8 @@ impl Effort {
     pub const PATIENT: Self = Self(25_000_000);
 }
 
+/// The most values that one term is tried at: a power of two of either sign, at 128 bits.
+pub const MAX_CASES: usize = 260;
 /// Some of z3's procedures count no steps, so a clock stops those.
 const TIMEOUT_MS: u32 = 30_000;
 const END: &str = "end of answer";
@@ -56,6 +59,8 @@ pub struct Solver<'c> {
     command: PathBuf,
     process: Process,
     version: String,
+    /// The same for the diagrams.
+    diagrams_version: u128,
     cache: &'c Cache,
 }
 
@@ -102,7 +107,7 @@ impl<'c> Solver<'c> {
     pub fn start(command: &Path, cache: &'c Cache) -> anyhow::Result<Self> {
         let mut process = Process::start(command)?;
         let version = process.exchange("(get-info :version)")?;
-        Ok(Self { command: command.to_owned(), process, version, cache })
+        Ok(Self { command: command.to_owned(), process, version, diagrams_version: cache::hash(&diagrams::SOURCE.concat()), cache })
     }
 
     /// z3 goes on after an error, without the command that caused it, so no answer after one means anything.
@@ -139,10 +144,33 @@ impl<'c> Solver<'c> {
         format!("(reset){limits}{}\n{}", if formula.is_plain { "(set-logic QF_BV)" } else { "" }, formula.text)
     }
 
+    /// Whether `goal` can hold, if that is easy to tell without z3.
+    pub fn check_easy(&mut self, terms: &mut Terms, goal: Term) -> Outcome {
+        let question = format!("{}{}", self.diagrams_version, Formula::new(terms, goal, &[]).text);
+        match self.cache.get(&question).as_deref() {
+            Some("unsat") => Outcome::Impossible,
+            Some(_) => Outcome::Unknown,
+            None => {
+                let outcome = diagrams::check(terms, goal);
+                match outcome {
+                    Outcome::Impossible => self.cache.put(&question, "unsat"),
+                    Outcome::Unknown => self.cache.put(&question, "unknown"),
+                    Outcome::Satisfied(_) => {}
+                }
+                outcome
+            }
+        }
+    }
+
     /// Whether `goal` can hold for all values of the `bound` variables.
-    pub fn check(&mut self, terms: &Terms, goal: Term, bound: &[Term], effort: Effort) -> anyhow::Result<Outcome> {
+    pub fn check(&mut self, terms: &mut Terms, goal: Term, bound: &[Term], effort: Effort) -> anyhow::Result<Outcome> {
         if goal.known().is_some() {
             return Ok(if goal.is_zero() { Outcome::Impossible } else { Outcome::Satisfied(Model::default()) });
+        }
+        if bound.is_empty()
+            && let outcome @ (Outcome::Impossible | Outcome::Satisfied(_)) = self.check_easy(terms, goal)
+        {
+            return Ok(outcome);
         }
         let formula = Formula::new(terms, goal, bound);
         let script = Self::preamble(&formula, effort) + "(check-sat)";
@@ -166,7 +194,7 @@ impl<'c> Solver<'c> {
         })
     }
 
-    /// Every value that `term` takes where `premise` holds, if the solver can tell, and they are at most `limit`.
+    /// At most `limit` values, among which is each that `term` takes where `premise` holds.
     pub fn values(
         &mut self,
         terms: &mut Terms,
@@ -174,6 +202,9 @@ impl<'c> Solver<'c> {
         term: Term,
         limit: usize,
     ) -> anyhow::Result<Option<Vec<Bits>>> {
+        if let Some(values) = diagrams::values(terms, premise, term, limit) {
+            return Ok(Some(values));
+        }
         let probe = terms.variable("probe", term.width());
         let is_probed = terms.equal(probe, term);
         let goal = terms.and(premise, is_probed);
