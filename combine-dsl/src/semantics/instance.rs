@@ -113,7 +113,7 @@ impl Evaluator<'_, Open> {
             let (Slot::Whole(var), Value::Unset) = (&matched.slots[at], &operands[at]) else { continue };
             let name = format!("operand {}", var.0);
             vars[var.0] = match declared.kind {
-                OperandKind::Predicate => Value::Int(self.predicate_variable(name)?),
+                OperandKind::Predicate => Value::Int(self.predicate_variable(format!("predicate {}", var.0))?),
                 OperandKind::Mask => {
                     let range = (-1, i128::from(2 * last.lanes() - 1));
                     let pick = |lane| self.int_variable(format!("{name} {lane}"), range).map(Value::Int);

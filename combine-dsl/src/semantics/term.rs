@@ -208,6 +208,12 @@ impl Terms {
         if let Op::Unknown(name) = self.node(term)?.op { Some(&self.names[name as usize]) } else { None }
     }
 
+    /// Every variable that was made, the oldest first.
+    pub fn all_variables(&self) -> impl Iterator<Item = Term> {
+        let variables = self.nodes.iter().zip(0..).filter(|(node, _)| node.args.is_empty());
+        variables.map(|(node, id)| Term::Open { id, width: node.width })
+    }
+
     /// Whether the term is a variable.
     pub fn is_variable(&self, term: Term) -> bool {
         self.node(term).is_some_and(|node| node.args.is_empty())
@@ -257,6 +263,34 @@ impl Terms {
         Some((node.op, *node.args.first()?, *node.args.last()?))
     }
 
+    /// Brings products into one form, since no solver sees through a wide multiplier.
+    fn simplify_product(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {
+        let factors = |term| self.parts(term).filter(|(op, ..)| *op == Op::Mul).map(|(_, x, y)| (x, y));
+        if op == Op::And {
+            let mask = factors(a).and(b.known()).filter(|mask| *mask == Bits::mask(mask.count_ones(), mask.width()))?;
+            let low = self.extract(a, 0, mask.count_ones());
+            return Some(self.resize(low, false, a.width()));
+        }
+        if op == Op::Add {
+            let ((w, x), (y, z)) = factors(a).zip(factors(b))?;
+            let orders = [(w, x, y, z), (w, x, z, y), (x, w, y, z), (x, w, z, y)];
+            let (common, first, _, second) = orders.into_iter().find(|(one, _, other, _)| one == other)?;
+            let sum = self.binary(Op::Add, first, second);
+            return Some(self.binary(Op::Mul, common, sum));
+        }
+        let (other, (inner, x, y)) = [(a, b), (b, a)].into_iter().find_map(|(other, factor)| {
+            let is_outer = |&(inner, x, y): &(Op, Term, Term)| match inner {
+                Op::Sub => x.is_zero(),
+                Op::Mul => other.rank() < y.rank() && [other, x, y].iter().all(|factor| factors(*factor).is_none()),
+                _ => inner == Op::Shl,
+            };
+            Some((other, self.parts(factor).filter(is_outer)?))
+        })?;
+        // A negation, a shift, or the youngest of three factors comes last.
+        let product = self.binary(Op::Mul, other, if inner == Op::Sub { y } else { x });
+        Some(if inner == Op::Sub { self.negate(product) } else { self.binary(inner, product, y) })
+    }
+
     fn extends(&self, term: Term) -> bool {
         self.parts(term).is_some_and(|(op, _, high)| op == Op::SignExtend || op == Op::Concat && high.is_zero())
     }
@@ -277,10 +311,17 @@ impl Terms {
             Op::Xor | Op::Sub | Op::Below | Op::Less if a == b => zero(),
             Op::Xor if b.is_ones() => self.not(a),
             Op::Mul | Op::Below if b.is_zero() => zero(),
-            Op::Mul | Op::UDiv => {
+            Op::Shl | Op::LShr | Op::AShr | Op::URem | Op::SRem if a.is_zero() => a,
+            Op::UDiv | Op::SDiv if a.is_zero() => {
+                let is_by_zero = self.equal(b, a);
+                self.resize(is_by_zero, true, width)
+            }
+            Op::Mul | Op::UDiv if power.is_some() => {
                 let shift = if op == Op::Mul { Op::Shl } else { Op::LShr };
                 self.binary(shift, a, Term::number(power?.into(), width))
             }
+            Op::Mul if b.is_ones() => self.negate(a),
+            Op::Mul | Op::Add | Op::And => self.simplify_product(op, a, b)?,
             Op::URem => self.and(a, Term::Known(Bits::mask(power?, width))),
             // A solver would build a whole divider.
             Op::SDiv | Op::SRem => {
@@ -295,7 +336,8 @@ impl Terms {
             }
             // There and back again is a mask, which a solver finds far easier than two shifters.
             Op::Shl | Op::LShr | Op::AShr if b.known().is_none() => {
-                let is_back = |inner| if op == Op::Shl { matches!(inner, Op::LShr | Op::AShr) } else { inner == Op::Shl };
+                let is_back =
+                    |inner| if op == Op::Shl { matches!(inner, Op::LShr | Op::AShr) } else { inner == Op::Shl };
                 let (_, value, _) = self.parts(a).filter(|&(inner, _, amount)| is_back(inner) && amount == b)?;
                 let mask = self.binary(if op == Op::Shl { op } else { Op::LShr }, Term::number(-1, width), b);
                 let kept = self.and(value, mask);

@@ -3,7 +3,7 @@
 use combine_values::Ty;
 
 use super::{Answer, Def, Evaluator, Int, Reg, Stop, Term, Terms, Value};
-use crate::program::{Definition, Function, FunctionId, Sort};
+use crate::program::{Definition, Function, FunctionId, Sort, VarId};
 
 /// The surroundings of an evaluation.
 pub trait World: Sized {
@@ -98,6 +98,15 @@ impl World for Open {
     }
 }
 
+fn type_of(arg: &Value) -> Option<Ty> {
+    match arg.items().first()? {
+        Value::Reg(reg) => Some(reg.ty),
+        Value::Bits(term) => Some(Ty::scalar(term.width())),
+        Value::Type(ty) => Some(*ty),
+        _ => None,
+    }
+}
+
 impl Evaluator<'_, Open> {
     fn ask(&mut self, id: FunctionId, args: &[Value]) -> Answer<ExternCall> {
         let function = &self.program[id];
@@ -108,10 +117,16 @@ impl Evaluator<'_, Open> {
             let result = |(index, var): (usize, &_)| {
                 let name = format!("{question}.{index}");
                 let range = this.in_frame(&function.frame, args, |this| this.range_of(*var, contract.as_ref()));
-                this.open_result(name, &function.frame[*var].sort, args, range)
+                match &function.frame[*var].sort {
+                    Sort::Reg => this.open_register(name, function, *var, args),
+                    sort => this.open_result(name, sort, args, range),
+                }
             };
             vars.iter().enumerate().map(result).collect::<Answer<Vec<_>>>()
         });
+        if let Err(Stop::Split(_)) = results {
+            self.fails = self.terms.or(self.fails, fails);
+        }
         let is_answered = match contract {
             Some(_) if !args.is_empty() => self.terms.variable(format!("{question} answers"), 1),
             _ => true.into(),
@@ -122,21 +137,40 @@ impl Evaluator<'_, Open> {
         Ok(call)
     }
 
-    fn open_result(&mut self, name: String, sort: &Sort, args: &[Value], range: (i128, i128)) -> Answer<Value> {
-        let type_of = |arg: &Value| match arg.items().first()? {
-            Value::Reg(reg) => Some(reg.ty),
-            Value::Bits(term) => Some(Ty::scalar(term.width())),
-            Value::Type(ty) => Some(*ty),
-            _ => None,
+    /// A register that an extern finds. Each type that is akin to the arguments', and that the contract allows, is a case.
+    fn open_register(&mut self, name: String, function: &Function, var: VarId, args: &[Value]) -> Answer<Value> {
+        let named = args.iter().rfind(|arg| matches!(arg, Value::Type(_))).and_then(type_of);
+        let Some(ty) = named.or(args.iter().find_map(type_of)).filter(|ty| ty.bits() <= Ty::MAX_BITS / 2) else {
+            return self.open_result(name, &Sort::Reg, args, (0, 0));
         };
-        let first = args.iter().find_map(type_of);
-        let last = args.iter().rfind(|arg| matches!(arg, Value::Type(_))).and_then(type_of).or(first);
-        Ok(match (sort, first, last) {
+        let mut types = vec![ty];
+        if let Definition::Extern { contract: Some(contract), .. } = &function.definition {
+            let wide = Ty::scalar(2 * ty.bits());
+            if named.is_none() && !ty.is_vector() {
+                types.extend([ty.vector(2), ty.vector(4), wide.vector(2), wide.vector(3)]);
+            } else if ty.size() <= 256 && !ty.is_scalable() {
+                types.extend((!ty.is_scalar()).then(|| Ty::scalar(ty.size())));
+                types.extend((ty.lanes() != 2 && ty.size() % 2 == 0).then(|| Ty::scalar(ty.size() / 2).vector(2)));
+            }
+            types.retain(|&ty| {
+                self.in_frame(&function.frame, args, |this| {
+                    this.set(var, Value::Reg(Reg { id: usize::MAX, ty, lanes: None }));
+                    let is_false =
+                        |part| this.apart(|this| this.eval(part)).0.is_ok_and(|holds| holds.bits().is_zero());
+                    !contract.conjuncts().into_iter().any(is_false)
+                })
+            });
+        }
+        let case = self.int_variable(format!("type of {name}"), (0, types.len() as i128 - 1))?.concrete()?;
+        Ok(Value::Reg(self.graph.add(types[case as usize], Def::Input)))
+    }
+
+    fn open_result(&mut self, name: String, sort: &Sort, args: &[Value], range: (i128, i128)) -> Answer<Value> {
+        Ok(match (sort, args.iter().find_map(type_of)) {
             (Sort::Bool, ..) => Value::Bits(self.terms.variable(name, 1)),
             (Sort::Int, ..) => Value::Int(self.int_variable(name, range)?),
             (Sort::Predicate, ..) => Value::Int(self.predicate_variable(name)?),
-            (Sort::Const, Some(ty), _) => Value::Bits(self.terms.variable(name, ty.bits())),
-            (Sort::Reg, _, Some(ty)) => Value::Reg(self.graph.add(ty, Def::Input)),
+            (Sort::Const, Some(ty)) => Value::Bits(self.terms.variable(name, ty.bits())),
             _ => {
                 let name = name.split('[').next().unwrap_or_default();
                 return Err(Stop::Unknown(

@@ -100,7 +100,10 @@ impl<'t, 'p> Plan<'t, 'p> {
         });
         Rng::with_seed(4).shuffle(&mut shuffled);
         // A relation shows as well at moderate widths, where it is far cheaper to prove.
-        shuffled.sort_by_cached_key(|&index| widest(typings, &pool[index]).max(32));
+        shuffled.sort_by_cached_key(|&index| {
+            let lanes = typings.registers(&pool[index]).map(|(_, ty, len)| ty.lanes() * len.unwrap_or(1)).max();
+            widest(typings, &pool[index]).max(32) * lanes.unwrap_or(1).max(4)
+        });
         let stages = [
             (Stage::CommonTypes, &by_likeness),
             (Stage::Relations, &shuffled),

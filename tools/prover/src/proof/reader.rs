@@ -84,7 +84,9 @@ impl<'e, 'p> Reader<'e, 'p> {
 
     /// Notes that the new code does something that it must not.
     pub fn fault(&mut self, condition: Term, what: &'static str) {
-        self.faults.push((self.evaluator.terms.and(self.path, condition), what));
+        if !condition.is_zero() {
+            self.faults.push((self.evaluator.terms.and(self.path, condition), what));
+        }
     }
 
     /// A new use of a register.
@@ -93,13 +95,14 @@ impl<'e, 'p> Reader<'e, 'p> {
     }
 
     /// A use of a register in a list of operands. One list sees each register once, so that a splat has equal lanes.
-    fn read_in(&mut self, reg: usize, side: Side, seen: &mut FxHashMap<(usize, Term), Lanes>) -> Answer<Lanes> {
+    fn read_in(&mut self, reg: usize, side: Side, seen: &mut FxHashMap<usize, (Lanes, bool)>) -> Answer<Lanes> {
         let def = self.evaluator.graph.regs[reg].1.clone();
-        // What is built is evaluated under each path, which its faults depend on.
-        let key = (reg, if matches!(def, Def::Input) { true.into() } else { self.path });
-        if let Some(lanes) = seen.get(&key).filter(|_| side == Side::Target || def == Def::Input) {
-            return Ok(lanes.clone());
+        let earlier = seen.get(&reg).filter(|_| side == Side::Target || def == Def::Input).cloned();
+        // What may go wrong is evaluated again, since that counts under each path that leads to it.
+        if let Some((lanes, false)) = earlier {
+            return Ok(lanes);
         }
+        let risks = self.faults.len() + self.new_addresses.len();
         let lanes = match def {
             Def::Input => {
                 let mut lanes = self.pick(reg, side);
@@ -122,7 +125,8 @@ impl<'e, 'p> Reader<'e, 'p> {
                 self.record(reg, side, lanes)
             }
         };
-        seen.insert(key, lanes.clone());
+        let lanes = earlier.map_or(lanes, |(lanes, _)| lanes);
+        seen.insert(reg, (lanes.clone(), self.faults.len() + self.new_addresses.len() > risks));
         Ok(lanes)
     }
 
@@ -232,7 +236,11 @@ impl<'e, 'p> Reader<'e, 'p> {
         let mut lanes = self.execute(reg, inst, index, side)?;
         // Lanes are separate sets, so an undefined lane that a mask picks twice need not come out the same.
         let is_shuffle = self.opcode(inst).operands.iter().any(|operand| operand.kind == OperandKind::Mask);
-        if side == Side::Source && is_shuffle && self.evaluator.world.choices.len() > choices && self.has_inner_def(inst) {
+        if side == Side::Source
+            && is_shuffle
+            && self.evaluator.world.choices.len() > choices
+            && self.has_inner_def(inst)
+        {
             let lane = |lane| Ok(self.execute(reg, inst, index, side)?[lane]);
             lanes = (0..lanes.len()).map(lane).collect::<Answer<_>>()?;
         }

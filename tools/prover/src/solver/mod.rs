@@ -107,7 +107,13 @@ impl<'c> Solver<'c> {
     pub fn start(command: &Path, cache: &'c Cache) -> anyhow::Result<Self> {
         let mut process = Process::start(command)?;
         let version = process.exchange("(get-info :version)")?;
-        Ok(Self { command: command.to_owned(), process, version, diagrams_version: cache::hash(&diagrams::SOURCE.concat()), cache })
+        Ok(Self {
+            command: command.to_owned(),
+            process,
+            version,
+            diagrams_version: cache::hash(&diagrams::SOURCE.concat()),
+            cache,
+        })
     }
 
     /// z3 goes on after an error, without the command that caused it, so no answer after one means anything.

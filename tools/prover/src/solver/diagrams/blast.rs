@@ -26,7 +26,7 @@ pub struct Blaster {
     levels: FxHashMap<Term, Vec<u32>>,
     words: FxHashMap<Term, Word>,
     /// The opaque operations so far: equal arguments give equal results.
-    applied: FxHashMap<(Op, u32, Vec<Word>), Word>,
+    applied: Vec<(Op, Vec<Word>, Word)>,
 }
 
 pub fn is_product(op: Op) -> bool {
@@ -49,7 +49,8 @@ fn constant(bits: Bits) -> Word {
 
 /// The constant with these bits, the lowest first.
 pub fn number(bits: &[bool]) -> Bits {
-    let chunk = |bits: &[bool]| Bits::new(bits.iter().rfold(0, |high, bit| high << 1 | u128::from(*bit)), bits.len() as u32);
+    let chunk =
+        |bits: &[bool]| Bits::new(bits.iter().rfold(0, |high, bit| high << 1 | u128::from(*bit)), bits.len() as u32);
     bits.chunks(128).map(chunk).reduce(Bits::concat).expect("a term has at least one bit")
 }
 
@@ -70,14 +71,10 @@ impl Blaster {
         }
         let word = match (terms.node(term), term.known()) {
             (Some(node), _) => {
-                let mut args = node.args.iter().map(|arg| self.word(terms, *arg)).collect::<Option<Vec<_>>>()?;
+                let args = node.args.iter().map(|arg| self.word(terms, *arg)).collect::<Option<Vec<_>>>()?;
                 if let Some(levels) = self.levels.get(&term) {
-                    self.is_loose |= !args.is_empty();
-                    if node.op.commutes() {
-                        args.sort();
-                    }
-                    let fresh = || levels.iter().map(|level| self.diagrams.variable(*level)).collect();
-                    self.applied.entry((node.op, node.width, args)).or_insert_with(fresh).clone()
+                    let fresh = levels.iter().map(|level| self.diagrams.variable(*level)).collect();
+                    if args.is_empty() { fresh } else { self.apply(node.op, args, fresh) }
                 } else {
                     self.operation(node, &args)?.into()
                 }
@@ -86,6 +83,40 @@ impl Blaster {
         };
         self.words.insert(term, word.clone());
         Some(word)
+    }
+
+    /// An opaque operation: what it gave for equal arguments, and otherwise `result`.
+    fn apply(&mut self, op: Op, args: Vec<Word>, mut result: Word) -> Word {
+        self.is_loose = true;
+        let widths = |args: &[Word]| Vec::from_iter(args.iter().map(|arg| arg.len()));
+        let is_alike = |(other, theirs, word): &&(Op, Vec<Word>, Word)| {
+            *other == op && word.len() == result.len() && widths(theirs) == widths(&args)
+        };
+        let earlier: Vec<_> = self.applied.iter().filter(is_alike).cloned().collect();
+        // Leaving one out only loses knowledge, so none may use up the steps.
+        for (_, theirs, word) in earlier.into_iter().rev() {
+            let spare = self.diagrams.steps - self.diagrams.steps / 4;
+            self.diagrams.steps -= spare;
+            let mut linked = || {
+                let mut is_same = self.all_equal(&args, &theirs)?;
+                if op.commutes() {
+                    let is_swapped = self.all_equal(&args, &[theirs[1].clone(), theirs[0].clone()])?;
+                    is_same = self.diagrams.or(is_same, is_swapped)?;
+                }
+                self.select(is_same, &word, &result)
+            };
+            result = linked().map_or(result, Word::from);
+            self.diagrams.steps += spare;
+        }
+        self.applied.push((op, args, result.clone()));
+        result
+    }
+
+    fn all_equal(&mut self, a: &[Word], b: &[Word]) -> Option<Bdd> {
+        a.iter().zip(b).try_fold(Bdd::TRUE, |all, (a, b)| {
+            let is_equal = self.equal(a, b)?;
+            self.diagrams.and(all, is_equal)
+        })
     }
 
     fn operation(&mut self, node: &Node, args: &[Word]) -> Option<Vec<Bdd>> {
@@ -114,7 +145,8 @@ impl Blaster {
             Op::Below | Op::Less => {
                 let mut is_less = Bdd::FALSE;
                 for bit in 0..a.len() {
-                    let (differ, is_sign) = (self.diagrams.xor(a[bit], b[bit])?, node.op == Op::Less && bit + 1 == a.len());
+                    let (differ, is_sign) =
+                        (self.diagrams.xor(a[bit], b[bit])?, node.op == Op::Less && bit + 1 == a.len());
                     is_less = self.diagrams.ite(differ, if is_sign { a[bit] } else { b[bit] }, is_less)?;
                 }
                 vec![is_less]
@@ -178,7 +210,8 @@ impl Blaster {
         let (stages, rest) = amount.split_at((a.len().ilog2() as usize + 1).min(amount.len()));
         for (stage, bit) in stages.iter().enumerate() {
             let source = |at: usize| if op == Op::Shl { at.checked_sub(1 << stage) } else { Some(at + (1 << stage)) };
-            let moved: Vec<_> = (0..a.len()).map(|at| *source(at).and_then(|at| word.get(at)).unwrap_or(&filler)).collect();
+            let moved: Vec<_> =
+                (0..a.len()).map(|at| *source(at).and_then(|at| word.get(at)).unwrap_or(&filler)).collect();
             word = self.select(*bit, &moved, &word)?;
         }
         let is_huge = rest.iter().try_fold(Bdd::FALSE, |any, bit| self.diagrams.or(*bit, any))?;
@@ -186,7 +219,11 @@ impl Blaster {
     }
 
     /// Each variable with what `by_level` says of its bits.
-    pub fn variables<'a, T: Copy>(&'a self, terms: &'a Terms, by_level: &'a [T]) -> impl Iterator<Item = (Term, Vec<T>)> {
+    pub fn variables<'a, T: Copy>(
+        &'a self,
+        terms: &'a Terms,
+        by_level: &'a [T],
+    ) -> impl Iterator<Item = (Term, Vec<T>)> {
         let variables = self.leaves.iter().filter(|leaf| terms.is_variable(**leaf));
         variables.map(|leaf| (*leaf, self.levels[leaf].iter().map(|level| by_level[*level as usize]).collect()))
     }

@@ -13,18 +13,22 @@ use combine_dsl::semantics::{Node, Op, Term, Terms};
 use combine_values::Bits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{MAX_CASES, Model, Outcome};
+use super::{MAX_CASES, Outcome};
 
 /// The code that answers, so that a cache forgets its answers when it changes.
 pub const SOURCE: [&str; 4] =
     [include_str!("mod.rs"), include_str!("bdd.rs"), include_str!("blast.rs"), include_str!("order.rs")];
 
-/// The steps for the plain conditions of one case, for its other conditions, and for a whole question.
+/// The steps for a case's plain conditions, for those with shifts and products, for a case that has only plain ones
+/// and nothing else to try, and for a whole question.
 const PLAIN_STEPS: usize = 100_000;
 const HARD_STEPS: usize = 500_000;
+const LAST_STEPS: usize = 2_000_000;
 const ALL_STEPS: usize = 30_000_000;
 /// How many terms are looked at for one with few values.
 const MAX_CANDIDATES: usize = 4;
+/// How many conditions are tried both ways.
+const MAX_SELECTORS: usize = 4;
 
 /// Whether `goal` can hold.
 pub fn check(terms: &mut Terms, goal: Term) -> Outcome {
@@ -92,21 +96,30 @@ impl Search<'_> {
         let Some(left) = self.steps.checked_sub(setup) else { return Outcome::Unknown };
         self.steps = left;
 
+        if let Some(condition) = self.selector(&cone) {
+            return self.split(goal, condition, vec![Bits::new(0, 1), Bits::new(1, 1)]);
+        }
         let mut hard = FxHashSet::default();
         for &term in &cone {
-            if self.terms.node(term).is_some_and(|node| is_hard(node) || node.args.iter().any(|arg| hard.contains(arg))) {
+            if self.terms.node(term).is_some_and(|node| is_hard(node) || node.args.iter().any(|arg| hard.contains(arg)))
+            {
                 hard.insert(term);
             }
         }
         let (hard, plain): (Vec<_>, Vec<_>) = conditions.into_iter().partition(|condition| hard.contains(condition));
         let mut blaster = Blaster::new(self.terms, &cone);
-        let (premise, has_all_plain) = self.conjoin(&mut blaster, Bdd::TRUE, &plain, PLAIN_STEPS);
+        let (premise, has_all_plain) = self.conjoin(
+            &mut blaster,
+            Bdd::TRUE,
+            &plain,
+            if hard.is_empty() && is_narrowed { LAST_STEPS } else { PLAIN_STEPS },
+        );
         if premise == Bdd::FALSE {
             return Outcome::Impossible;
         }
         if !is_narrowed && (!hard.is_empty() || !has_all_plain) {
             let definitions = self.narrowed(&blaster, premise);
-            if !definitions.is_empty() {
+            if !definitions.is_empty() || hard.is_empty() {
                 return self.solve_with(goal, &definitions, true);
             }
         }
@@ -120,13 +133,26 @@ impl Search<'_> {
         }
         for candidate in self.candidates(&cone, &plain).into_iter().take(MAX_CANDIDATES) {
             blaster.diagrams.steps = HARD_STEPS;
-            let values = blaster.values(self.terms, premise, candidate, MAX_CASES);
+            let is_input = self.terms.name(candidate).is_some_and(|name| name.starts_with("input"));
+            let limit = if is_input { 2 * candidate.width() as usize } else { MAX_CASES };
+            let values = blaster.values(self.terms, premise, candidate, limit);
             self.steps = self.steps.saturating_sub(HARD_STEPS - blaster.diagrams.steps);
             if let Some(values) = values {
                 return self.split(goal, candidate, values);
             }
         }
         Outcome::Unknown
+    }
+
+    /// A condition that picks an operand of a product or of an opaque operation, if there are only a few.
+    fn selector(&self, cone: &[Term]) -> Option<Term> {
+        let node = |term: &Term| self.terms.node(*term);
+        let is_atom = |term: &Term| term.known().is_some() || self.terms.is_variable(*term);
+        let costly = cone.iter().filter_map(node).filter(|node| is_product(node.op) || matches!(node.op, Op::Float(_)));
+        let picked = costly.flat_map(|node| &node.args).filter_map(node);
+        let picked = picked.filter(|arg| arg.op == Op::Ite && arg.args[1..].iter().all(is_atom));
+        let conditions: Vec<_> = picked.map(|arg| arg.args[0]).collect();
+        conditions.first().copied().filter(|_| FxHashSet::from_iter(&conditions).len() <= MAX_SELECTORS)
     }
 
     fn split(&mut self, goal: Term, term: Term, values: Vec<Bits>) -> Outcome {

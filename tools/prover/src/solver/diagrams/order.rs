@@ -6,6 +6,17 @@
 use combine_dsl::semantics::{Op, Term, Terms};
 use rustc_hash::FxHashMap;
 
+/// The bands of the order, from the bottom up.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Height {
+    Opaque,
+    Data,
+    /// A constant or an immediate that meets no data.
+    Setting,
+    Amount,
+    Flag,
+}
+
 /// Sets that can be joined, each known by its least member.
 struct Partition(Vec<u32>);
 
@@ -38,11 +49,28 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
         owners.extend((0..leaf.width()).map(|bit| (word as u32, bit)));
     }
     let mut columns = Partition((0..owners.len() as u32).collect());
-    let mut amounts = Vec::new();
+    let (mut amounts, mut applied) = (Vec::new(), FxHashMap::default());
     for &term in cone {
-        let Some(node) = terms.node(term).filter(|_| !columns_of.contains_key(&term)) else { continue };
-        let of = |arg: usize| columns_of.get(&node.args[arg]).map_or(&[][..], Vec::as_slice);
+        let Some(node) = terms.node(term).filter(|node| !node.args.is_empty()) else { continue };
+        let columns_at = |term: &Term| columns_of.get(term).map_or(&[][..], Vec::as_slice);
+        let of = |arg: usize| columns_at(&node.args[arg]);
         let at = |bits: &[Option<u32>], bit: u32| bits.get(bit as usize).copied().flatten();
+        if columns_of.contains_key(&term) {
+            // Opaque operations of one kind are compared with each other.
+            let (first, first_args) = *applied.entry((node.op, node.width)).or_insert((term, &node.args));
+            let factors = node.op.commutes().then(|| (&node.args[0], &node.args[1]));
+            for (a, b) in node.args.iter().zip(first_args).chain(factors).chain([(&term, &first)]) {
+                columns_at(a).iter().zip(columns_at(b)).for_each(|(a, b)| _ = columns.join(*a, *b));
+            }
+            continue;
+        }
+        // An index is clamped, and then compared with each lane's.
+        if node.op == Op::Equal
+            && node.args[1].known().is_some()
+            && terms.node(node.args[0]).is_some_and(|index| index.op == Op::Ite)
+        {
+            amounts.extend(of(0).iter().take(5).flatten());
+        }
         let (first, last, width) = (of(0), of(node.args.len() - 1), node.args[node.args.len() - 1].width());
         let own = match node.op {
             Op::Extract(offset) => (0..node.width).map(|bit| at(first, offset + bit)).collect(),
@@ -66,10 +94,14 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
         families.join(Some(*word), Some(owners[columns.find(bit as u32) as usize].0));
     }
     let is_named = |leaf: Term, kind: &str| terms.name(leaf).is_some_and(|name| name.starts_with(kind));
-    let mut holds_data = vec![false; words.len()];
+    let mut heights = vec![Height::Setting; words.len()];
     for (word, leaf) in words.iter().enumerate() {
-        let is_data = !terms.is_variable(*leaf) || is_named(*leaf, "input") || is_named(*leaf, "choice");
-        holds_data[families.find(word as u32) as usize] |= is_data;
+        let height = &mut heights[families.find(word as u32) as usize];
+        if !terms.is_variable(*leaf) {
+            *height = Height::Opaque;
+        } else if is_named(*leaf, "input") || is_named(*leaf, "choice") {
+            *height = Height::Data.min(*height);
+        }
     }
     let mut is_amount = vec![false; owners.len()];
     amounts.into_iter().for_each(|bit| is_amount[columns.find(bit) as usize] = true);
@@ -77,7 +109,7 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
     // The greatest key goes on top.
     let key = |(bit, (word, place)): (usize, &(u32, u32))| {
         let (column, family) = (columns.find(bit as u32), families.find(*word));
-        let height = if is_amount[column as usize] { 2 } else { u8::from(!holds_data[family as usize]) };
+        let height = if is_amount[column as usize] { Height::Amount } else { heights[family as usize] };
         (height, family, column, *place, bit)
     };
     let mut keys: Vec<_> = owners.iter().enumerate().map(key).collect();
@@ -85,7 +117,8 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
     for (index, leaf) in leaves.iter().enumerate().filter(|(_, leaf)| leaf.width() == 1) {
         // Whether a lane is poison goes just above the lane, which was made just before it.
         let lane = index.checked_sub(1).filter(|_| is_named(*leaf, "poison"));
-        let (height, family, ..) = lane.and_then(|lane| bits(&leaves[lane]).map(|bit| keys[bit]).max()).unwrap_or((3, 0, 0, 0, 0));
+        let (height, family, ..) =
+            lane.and_then(|lane| bits(&leaves[lane]).map(|bit| keys[bit]).max()).unwrap_or((Height::Flag, 0, 0, 0, 0));
         let column = lane.and_then(|lane| bits(&leaves[lane]).map(|bit| keys[bit].2).max()).unwrap_or(0);
         if terms.is_variable(*leaf) && !is_named(*leaf, "input") {
             bits(leaf).for_each(|bit| keys[bit] = (height, family, column, u32::MAX, bit));
