@@ -46,17 +46,21 @@ impl<'a> IrModule<'a> {
                     run_start = start + line.len();
                     continue;
                 }
-                Some(b'd') if content.starts_with("define ") || content.starts_with("declare ") => {
+                Some(b'd') if opens(content, "define") || opens(content, "declare") => {
                     open_function = content.starts_with("define").then_some(content);
                     module.add_function(content, &text[offset_in(text, content)..])?;
                 }
-                Some(b'a') if content.starts_with("attributes ") => {
+                Some(b'a') if opens(content, "attributes") => {
                     if let Some((number, list)) = content["attributes".len()..].split_once('=') {
                         let list = list.trim_ascii_start().trim_start_matches('{');
                         module.attribute_groups.insert(number.trim_ascii(), attributes(list).collect());
                     }
                 }
-                Some(b't') if content.starts_with("target triple") => module.triple = content.split('"').nth(1),
+                Some(b't')
+                    if opens(content, "target") && content["target".len()..].trim_ascii().starts_with("triple") =>
+                {
+                    module.triple = content.split('"').nth(1);
+                }
                 Some(b'@') => module.layouts.add(content),
                 Some(b'%') if open_function.is_none() => module.layouts.add(content),
                 _ => {}
@@ -90,6 +94,11 @@ impl<'a> IrModule<'a> {
         }
         Some(found)
     }
+}
+
+/// Whether `line` starts with `keyword`, which is not a label.
+fn opens(line: &str, keyword: &str) -> bool {
+    line.strip_prefix(keyword).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '#']))
 }
 
 /// llc drops comments and writes its own. An echoed `; CHECK` line would confuse FileCheck.

@@ -60,7 +60,7 @@ impl<'a> FunctionReader<'_, 'a> {
             states_successors: false,
             has_predictable_successors: false,
         });
-        cursor.end_line()
+        Ok(())
     }
 
     /// What follows `successors` or `liveins`.

@@ -98,6 +98,8 @@ impl<'a> Header<'a> {
         yaml::read_entries(document, &mut listing.entries)?;
         let mut header = Self::default();
         let mut has_body = false;
+        let is_open = |entry: &&mut Entry<'_>| entry.inline.is_empty() && !is_collection(entry.key);
+        listing.entries.iter_mut().filter(is_open).for_each(Entry::pull_up_scalar);
         for (index, &Entry { key, value, inline, nested, .. }) in listing.entries.iter().enumerate() {
             if is_switch(key) || matches!(key, "name" | "alignment") {
                 if let Some(line) = nested.lines().find(|line| yaml::has_content(line)) {

@@ -210,6 +210,8 @@ impl<'a> FunctionReader<'_, 'a> {
     /// The operand that `argument` spells, or `None` if it is a constant that the IR cannot hold.
     #[inline]
     fn operand(&mut self, Argument { text, kind, .. }: Argument<'a>, wanted: OperandKind) -> Result<Option<Operand>> {
+        let is_commented = matches!(kind, ArgumentKind::Other) && text.ends_with("*/");
+        let text = if is_commented { text.split("/*").next().unwrap_or(text).trim_ascii_end() } else { text };
         Ok(Some(match (wanted, kind) {
             (OperandKind::Register, ArgumentKind::Register { value, .. }) => value.into(),
             (OperandKind::Register, _) => refuse!(text, "expected a register"),

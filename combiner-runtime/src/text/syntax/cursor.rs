@@ -116,10 +116,25 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Steps over spaces, and over any `/* comment */` among them.
     #[inline(always)]
     pub fn skip_spaces(&mut self) {
         while matches!(self.peek(), b' ' | b'\t') {
             self.at += 1;
+        }
+        if self.peek() == b'/' {
+            *self = self.after_comments();
+        }
+    }
+
+    #[cold]
+    fn after_comments(mut self) -> Self {
+        loop {
+            let mut ahead = self;
+            if !ahead.starts_with("/*") || ahead.skip_comment().is_err() {
+                return self;
+            }
+            self.at = self.text.len() - ahead.rest().trim_start_matches([' ', '\t']).len();
         }
     }
 

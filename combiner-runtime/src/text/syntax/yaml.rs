@@ -48,7 +48,8 @@ pub fn documents(file: &str) -> impl Iterator<Item = &str> {
     };
     let ends = lines_starting_by(file, 0).filter(is_marker).map(|marker| offset_in(file, marker)).chain([file.len()]);
     let documents = ends.scan(0, |start, end| Some(&file[std::mem::replace(start, end + LENGTH)..end]));
-    documents.filter(|document| lines(document).any(has_content))
+    // A line such as `%YAML 1.2` is a directive.
+    documents.filter(|document| lines(document).any(|line| has_content(line) && !line.starts_with("%YAML")))
 }
 
 /// A key at the top of a document, and its value.
@@ -67,6 +68,18 @@ pub struct Entry<'a> {
     pub is_dense: bool,
 }
 
+impl Entry<'_> {
+    /// Takes a scalar that stands on a line of its own as if it followed the key.
+    pub fn pull_up_scalar(&mut self) {
+        if self.inline.is_empty()
+            && let Some(line) = lines(self.nested).find(|line| has_content(line))
+        {
+            self.inline = strip_comment(line).trim_ascii();
+            self.nested = &self.nested[offset_in(self.nested, line) + line.len()..];
+        }
+    }
+}
+
 /// Adds the entries of `document` to `entries`.
 pub fn read_entries<'a>(document: &'a str, entries: &mut Vec<Entry<'a>>) -> Result<()> {
     let indent_of = |line: &str| line.bytes().take_while(|&byte| byte == b' ').count();
@@ -76,9 +89,11 @@ pub fn read_entries<'a>(document: &'a str, entries: &mut Vec<Entry<'a>>) -> Resu
     let mut next = lines.next();
     while let Some(line) = next {
         let mut cursor = Cursor::new(&line[indent_of(line)..]);
+        let quote = [b'"', b'\''].into_iter().find(|&quote| cursor.eat(quote));
         let key = cursor.word();
+        let is_closed = quote.is_none_or(|quote| cursor.eat(quote));
         cursor.skip_spaces();
-        if key.is_empty() || indent_of(line) != indent || !cursor.eat(b':') {
+        if key.is_empty() || !is_closed || indent_of(line) != indent || !cursor.eat(b':') {
             refuse!(key, "expected a key such as `name:` or `body:`, or an indented line");
         }
         let mut is_dense = document.ends_with('\n');

@@ -146,6 +146,27 @@ fn a_damaged_file_leaves_the_output_as_it_was() {
     assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 3);
 }
 
+/// A limit on the size of files ends the process in the middle of a write, or else fails it as a full disk does.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_that_cannot_finish_leaves_the_file_as_it_was() {
+    let mir = many_functions();
+    let folder = Folder::with(&mir);
+    for (preparation, code) in [("trap '' XFSZ", Some(1)), ("ulimit -c 0", None)] {
+        let script =
+            format!("{preparation}; ulimit -f 64; exec \"$0\" -mtriple=aarch64 -run-pass=none in.mir -o in.mir");
+        let mut shell = Command::new("sh");
+        let output =
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_gicombine")]).current_dir(&folder.0).output().unwrap();
+        assert_eq!(output.status.code(), code);
+        assert!(folder.read("in.mir") == mir);
+        if code.is_some() {
+            assert!(output.stderr.starts_with(b"error: cannot write in.mir: "));
+            assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
+        }
+    }
+}
+
 #[test]
 fn the_input_may_be_the_output() {
     let folder = Folder::with(PRINTED.replace('\n', "\r\n"));

@@ -35,10 +35,36 @@ fn files_as_people_save_them_give_the_same_output() {
         ("comments in the body", with_body(body.replace(")\n", ") ; «так»\n#\n"))),
         ("other indentation", with_body(body.replace("\n    ", "\n  \t   "))),
         ("other spacing", with_body(body.replace(" = ", "   =").replace(", %", " ,%"))),
+        ("a directive", format!("%YAML 1.2\n{PRINTED}")),
+        ("quoted keys", PRINTED.replace("\nname:", "\n\"name\":").replace("\nbody:", "\n'body':")),
+        ("values on the next line", PRINTED.replace("\nname: ", "\nname:\n ").replace("\nbody: ", "\nbody: # a\n ")),
         ("keys without padding", PRINTED.replace("name:            ", "name: ")),
     ] {
         assert_eq!(combine("", &mir).as_deref(), Ok(PRINTED), "{form}");
     }
+}
+
+#[test]
+fn comments_and_labels_hide_nothing() {
+    let plain = function("%0:_(s32) = G_CONSTANT i32 8\n%1:_(s32) = G_SEXT_INREG %0, 3\nBL &g, %1");
+    for mir in [
+        plain.replace("i32 8", "/* a */ i32 8 /* b */").replace(", ", " /* , */, /* c */ /* d */"),
+        plain.replace("\n    ", "\n    /* a */\n    /* b */ "),
+        plain.replace("bb.0:\n", "bb.0:"),
+    ] {
+        let flags = "-run-pass=artifact-combiner";
+        let expected = combine(flags, &plain).unwrap();
+        assert_eq!(combine(flags, &mir).map(|text| text.replace(" /* , */", "")), Ok(expected), "{mir}");
+    }
+}
+
+#[test]
+fn the_module_may_be_spaced_in_any_way() {
+    let module =
+        "--- |\n  target  triple=\"aarch64\"\n  define\n  void @f() #0 { ret void }\n  attributes#0={optnone}\n";
+    let mir = module.to_owned() + &function("%0:_(s32) = G_CONSTANT i32 8");
+    let combined = gicombine::combine(gicombine::TARGETS, &["-run-pass=aarch64-prelegalizer-combiner"], &mir).unwrap();
+    assert!(combined.text.contains("G_CONSTANT"), "`optnone` keeps even dead code");
 }
 
 #[test]
