@@ -111,14 +111,14 @@ impl Function {
     }
 
     #[inline]
-    fn link(&mut self, slot: u32, value: Value, counts: bool) {
+    pub(super) fn link(&mut self, slot: u32, value: Value, counts: bool) {
         let next = self.put_first(slot, value, counts);
         let link = &mut self.links[slot as usize];
         (link.previous, link.next) = (NO_INDEX, next);
     }
 
     #[inline]
-    fn unlink(&mut self, slot: u32, value: Value, counts: bool) {
+    pub(super) fn unlink(&mut self, slot: u32, value: Value, counts: bool) {
         let UseLink { previous, next, .. } = self.links[slot as usize];
         let data = &mut self.values[value.index()];
         data.uses -= u32::from(counts);

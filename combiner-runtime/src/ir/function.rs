@@ -71,6 +71,22 @@ pub(crate) struct ValueData {
     pub class: Class,
 }
 
+impl ValueData {
+    #[inline]
+    pub(super) fn new(ty: Ty, class: Class) -> Self {
+        Self {
+            ty,
+            class,
+            def: Inst::NONE,
+            opcode: op::OTHER,
+            uses: 0,
+            first_use: NO_INDEX,
+            constant: NO_INDEX,
+            first_watcher: NO_INDEX,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct BlockData {
     pub first: Inst,
@@ -138,16 +154,7 @@ impl Function {
     /// Adds a register, which may be used before it is defined.
     #[inline]
     pub fn add_value(&mut self, ty: Ty, class: Class) -> Value {
-        self.values.push(ValueData {
-            ty,
-            class,
-            def: Inst::NONE,
-            opcode: op::OTHER,
-            uses: 0,
-            first_use: NO_INDEX,
-            constant: NO_INDEX,
-            first_watcher: NO_INDEX,
-        });
+        self.values.push(ValueData::new(ty, class));
         Value(self.values.len() as u32 - 1)
     }
 

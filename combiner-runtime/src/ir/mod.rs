@@ -1,12 +1,14 @@
 //! Generic MIR in flat arenas. There is no text here: a host loads a [`Function`] and reads the edits back.
 
 mod attributes;
+mod bulk;
 mod edit;
 mod function;
 mod memory;
 mod operand;
 
 pub use attributes::{Attributes, Denormals, Stage};
+pub use bulk::FlatInst;
 pub use edit::Place;
 pub use function::{Function, NewInst};
 pub use memory::{Access, MemOperand};

@@ -64,7 +64,10 @@ struct Register {
 struct Instruction {
   uint32_t Flags, Operands;
   uint16_t Opcode, Results, Accesses;
-  bool IsDeclared;
+};
+
+struct Doubt {
+  uint32_t Instruction, FirstOperand;
 };
 
 struct Block {
@@ -97,8 +100,11 @@ struct Snapshot {
   Slice<Operand> Operands;
   Slice<uint64_t> Words;
   Slice<Access> Accesses;
+  Slice<uint32_t> Literals;
+  Slice<Doubt> Doubts;
   uint32_t Subtarget;
   abi::Attributes Attributes;
+  bool HasForeignTypes;
 };
 
 struct NewRegister {
@@ -133,6 +139,7 @@ struct Edits {
 
 struct Mnemonic {
   uint16_t Declared, Opaque, Pinned;
+  bool IsDoubtful;
 };
 
 struct Spelling {
@@ -166,7 +173,7 @@ struct Host {
 };
 
 static_assert(sizeof(Instruction) == 16 && sizeof(Access) == 24 &&
-              sizeof(Snapshot) == 160 && sizeof(NewRegister) == 24 &&
+              sizeof(Snapshot) == 192 && sizeof(NewRegister) == 24 &&
               sizeof(NewAccess) == 32 && sizeof(Edit) == 32 &&
               sizeof(Edits) == 104 && sizeof(Query) == 64);
 

@@ -19,8 +19,8 @@ public:
   void apply() {
     for (MachineOperand *MO : Known.LivenessMarks)
       MO->isDef() ? MO->setIsDead(false) : MO->setIsKill(false);
-    Known.Registers.resize_for_overwrite(Edits.RegisterCount);
-    Known.Instructions.resize_for_overwrite(Edits.InstructionCount);
+    Known.Registers.resize(Edits.RegisterCount);
+    Known.Instructions.resize(Edits.InstructionCount);
     for (const abi::NewRegister &New : Edits.Registers.items())
       add(New);
     const abi::Operand *Operands = Edits.Operands.Data;

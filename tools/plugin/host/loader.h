@@ -14,13 +14,13 @@ namespace gicombine {
 
 /// What the numbers in a snapshot, and in the edits to it, stand for.
 struct Handles {
-  SmallVector<abi::Register, 0> Registers;
-  SmallVector<MachineInstr *, 0> Instructions;
-  SmallVector<MachineBasicBlock *, 0> Blocks;
-  SmallVector<MachineMemOperand *, 0> Accesses;
-  SmallVector<MachineOperand, 0> Symbols;
+  std::vector<abi::Register> Registers;
+  std::vector<MachineInstr *> Instructions;
+  std::vector<MachineBasicBlock *> Blocks;
+  std::vector<MachineMemOperand *> Accesses;
+  std::vector<MachineOperand> Symbols;
   /// The operands marked `killed` or `dead`, which any edit may make untrue.
-  SmallVector<MachineOperand *, 0> LivenessMarks;
+  std::vector<MachineOperand *> LivenessMarks;
 };
 
 /// Keeps its buffers from one function to the next.
@@ -36,29 +36,50 @@ public:
       BlockIndices[MBB.getNumber()] = Known.Blocks.size();
       Known.Blocks.push_back(&MBB);
     }
+    Walk At = {Values.data(), Numbers.data(), 0, 0};
     for (MachineBasicBlock &MBB : Function) {
       size_t First = Instructions.size();
       for (MachineInstr &MI : MBB.instrs())
-        if (!add(MI))
+        if (!add(MI, At))
           return false;
       for (const MachineBasicBlock *Successor : MBB.successors())
         Successors.push_back(BlockIndices[Successor->getNumber()]);
       Blocks.push_back(
           {uint32_t(Instructions.size() - First), MBB.succ_size()});
     }
+    Snapshot.HasForeignTypes = describeRegisters(At.Registers);
     Snapshot.Name = Function.getName();
     Snapshot.Types = Names.types();
     Snapshot.Registers = Known.Registers;
     Snapshot.Blocks = Blocks;
     Snapshot.Successors = Successors;
     Snapshot.Instructions = Instructions;
-    Snapshot.Operands = Operands;
+    Snapshot.Operands = ArrayRef(Operands).take_front(At.Operands);
     Snapshot.Words = Words;
     Snapshot.Accesses = Accesses;
+    Snapshot.Literals = Literals;
+    Snapshot.Doubts = Doubts;
     return true;
   }
 
 private:
+  /// What the walk needs for every operand, apart so that it stays in the
+  /// processor's registers.
+  struct Walk {
+    uint32_t *Values, *Numbers;
+    uint32_t Registers, Operands;
+
+    /// Registers are numbered as they are met, since many of LLVM's are unused.
+    abi::Operand operand(Register Reg) {
+      uint32_t &Value = Values[Reg.virtRegIndex()];
+      if (Value == abi::NoIndex) {
+        Numbers[Registers] = Reg.virtRegIndex();
+        Value = Registers++;
+      }
+      return {abi::Kind::Register, Value};
+    }
+  };
+
   template <class... Buffers> static void clear(Buffers &...Each) {
     (Each.clear(), ...);
   }
@@ -66,54 +87,61 @@ private:
   void reset(MachineFunction &Function) {
     MF = &Function;
     MRI = &Function.getRegInfo();
-    clear(Known.Registers, Known.Instructions, Known.Blocks, Known.Accesses,
-          Known.Symbols, Known.LivenessMarks, Blocks, Successors, Instructions,
-          Operands, Words, Accesses, SymbolIndices);
+    clear(Known.Instructions, Known.Blocks, Known.Accesses, Known.Symbols,
+          Known.LivenessMarks, Blocks, Successors, Instructions, Words,
+          Accesses, Literals, Doubts, SymbolIndices);
     Values.assign(MRI->getNumVirtRegs(), abi::NoIndex);
-    BlockIndices.resize_for_overwrite(Function.getNumBlockIDs());
+    Numbers.resize(std::max(Numbers.size(), Values.size()));
+    BlockIndices.resize(Function.getNumBlockIDs());
   }
 
-  LLVM_ATTRIBUTE_ALWAYS_INLINE bool add(MachineInstr &MI) {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool add(MachineInstr &MI, Walk &At) {
     abi::Mnemonic Mnemonic = Names.mnemonic(MI);
-    size_t First = Operands.size();
-    Operands.resize_for_overwrite(First + MI.getNumOperands());
-    Shape Found = {Operands.begin() + First};
-    bool IsDeclared = Mnemonic.Declared != abi::NoOpcode && addAll(MI, Found);
-    uint16_t Opcode = Mnemonic.Declared;
-    if (!IsDeclared) {
-      Found = {Operands.begin() + First};
-      Opcode = addRegisters(MI, Found) ? Mnemonic.Pinned : Mnemonic.Opaque;
+    if (LLVM_UNLIKELY(Operands.size() - At.Operands < MI.getNumOperands()))
+      Operands.resize(At.Operands + MI.getNumOperands() + 1024);
+    abi::Operand *First = Operands.data() + At.Operands;
+    Shape Found = {First, Mnemonic.Declared};
+    if (Mnemonic.Declared == abi::NoOpcode || !addAll(MI, At, Found)) {
+      Found = {First, Mnemonic.Opaque};
+      if (addRegisters(MI, At, Found))
+        Found.Opcode = Mnemonic.Pinned;
+    } else if (Mnemonic.IsDoubtful) {
+      Doubts.push_back({uint32_t(Instructions.size()), At.Operands});
     }
-    Operands.truncate(Found.End - Operands.begin());
     ArrayRef<MachineMemOperand *> Memory = MI.memoperands();
     for (MachineMemOperand *MMO : Memory)
       add(*MMO);
-    Instructions.push_back({flagsOf(MI), uint32_t(Operands.size() - First),
-                            Opcode, uint16_t(Found.Results),
-                            uint16_t(Memory.size()), IsDeclared});
+    uint32_t Count = Found.End - First;
+    At.Operands += Count;
+    Instructions.push_back({flagsOf(MI), Count, Found.Opcode,
+                            uint16_t(Found.Results), uint16_t(Memory.size())});
     Known.Instructions.push_back(&MI);
     return !MI.isBundled() && (Found.Results | Memory.size()) <= UINT16_MAX;
   }
 
-  /// The operands of one instruction, while they are being added.
+  /// One instruction, while its operands are being added.
   struct Shape {
     abi::Operand *End;
+    uint16_t Opcode;
     uint32_t Results = 0;
   };
 
   /// Adds every operand, unless one is of a form that no declaration has.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE bool addAll(MachineInstr &MI, Shape &Found) {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool addAll(MachineInstr &MI, Walk &At,
+                                           Shape &Found) {
     for (MachineOperand &MO : MI.operands()) {
-      if (MO.isReg()) {
-        if (!MO.getReg().isVirtual() || MO.isImplicit() || MO.getSubReg() ||
-            MO.isUndef())
-          return false;
-        uint32_t Value = valueOf(MO);
-        if (Known.Registers[Value].Type == 0)
-          return false;
-        *Found.End++ = {abi::Kind::Register, Value};
+      if (LLVM_LIKELY(MO.isReg() && !MO.getSubReg() && !MO.isImplicit() &&
+                      !MO.isUndef() && MO.getReg().isVirtual())) {
+        noteLiveness(MO);
+        *Found.End++ = At.operand(MO.getReg());
         Found.Results += MO.isDef();
-      } else if (!MO.isIntrinsicID() && !addLiteral(MO, *Found.End++)) {
+      } else if (MO.isIntrinsicID()) {
+        continue;
+      } else if (!MO.isReg() && addLiteral(MO, *Found.End)) {
+        Literals.push_back(Found.End++ - Operands.data());
+      } else {
+        while (!Literals.empty() && Literals.back() >= At.Operands)
+          Literals.pop_back();
         return false;
       }
     }
@@ -122,7 +150,8 @@ private:
 
   /// Adds only the virtual registers, results first. Says whether the
   /// instruction also defines something whose uses the runtime does not count.
-  bool addRegisters(MachineInstr &MI, Shape &Found) {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool addRegisters(MachineInstr &MI, Walk &At,
+                                                 Shape &Found) {
     abi::Operand *First = Found.End;
     bool DefinesMore = false;
     for (MachineOperand &MO : MI.operands()) {
@@ -132,26 +161,31 @@ private:
       DefinesMore |= MO.isDef() && (!IsVirtual || MO.getSubReg());
       if (!IsVirtual)
         continue;
-      *Found.End++ = {abi::Kind::Register, valueOf(MO)};
-      if (MO.isDef())
-        std::rotate(First + Found.Results++, Found.End - 1, Found.End);
+      noteLiveness(MO);
+      *Found.End++ = At.operand(MO.getReg());
+      if (MO.isDef() && First + ++Found.Results != Found.End)
+        std::rotate(First + Found.Results - 1, Found.End - 1, Found.End);
     }
     return DefinesMore;
   }
 
-  /// Registers are numbered as they are met, since many of LLVM's are unused.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t valueOf(MachineOperand &MO) {
-    if (LLVM_UNLIKELY(MO.isKill() | MO.isDead()))
+  void noteLiveness(MachineOperand &MO) {
+    if (LLVM_UNLIKELY(MO.isKill() || MO.isDead()))
       Known.LivenessMarks.push_back(&MO);
-    Register Reg = MO.getReg();
-    uint32_t &Value = Values[Reg.virtRegIndex()];
-    if (Value == abi::NoIndex) {
-      Value = Known.Registers.size();
-      Known.Registers.push_back({Reg.virtRegIndex(),
-                                 Names.typeIndex(MRI->getType(Reg)),
-                                 classOf(Reg)});
+  }
+
+  /// Says whether some register has a type that the runtime cannot hold.
+  bool describeRegisters(uint32_t Count) {
+    bool HasForeignTypes = false;
+    Known.Registers.resize(Count);
+    for (auto [Described, Number] : zip_first(Known.Registers, Numbers)) {
+      Register Reg = Register::index2VirtReg(Number);
+      LLT Ty = MRI->getType(Reg);
+      Described = {Number, Names.typeIndex(Ty), classOf(Reg)};
+      if (LLVM_UNLIKELY(Described.Type == 0))
+        HasForeignTypes |= Ty.isValid();
     }
-    return Value;
+    return HasForeignTypes;
   }
 
   uint32_t classOf(Register Reg) const {
@@ -200,8 +234,9 @@ private:
 
   void add(const APInt &Constant) {
     Words.push_back(Constant.getBitWidth());
-    for (unsigned Index = 0; Index < Constant.getNumWords(); ++Index)
-      Words.push_back(Constant.getRawData()[Index]);
+    for (uint64_t Word :
+         ArrayRef(Constant.getRawData(), Constant.getNumWords()))
+      Words.push_back(Word);
   }
 
   bool addSymbol(const MachineOperand &MO) {
@@ -219,7 +254,8 @@ private:
         Known.Symbols.size());
     if (IsNew)
       Known.Symbols.push_back(MO);
-    Words.append({Entry->second,
+    Words.insert(Words.end(),
+                 {Entry->second,
                   uint64_t(MO.isFI() || MO.isJTI() ? 0 : MO.getOffset()),
                   directSize(MO)});
     return true;
@@ -252,14 +288,17 @@ private:
   MachineFunction *MF = nullptr;
   MachineRegisterInfo *MRI = nullptr;
   /// By LLVM's numbers for registers and for blocks.
-  SmallVector<uint32_t, 0> Values, BlockIndices;
+  std::vector<uint32_t> Values, BlockIndices;
   DenseMap<std::pair<uintptr_t, unsigned>, uint32_t> SymbolIndices;
-  SmallVector<abi::Block, 0> Blocks;
-  SmallVector<uint32_t, 0> Successors;
-  SmallVector<abi::Instruction, 0> Instructions;
-  SmallVector<abi::Operand, 0> Operands;
-  SmallVector<uint64_t, 0> Words;
-  SmallVector<abi::Access, 0> Accesses;
+  std::vector<abi::Block> Blocks;
+  std::vector<uint32_t> Numbers, Successors, Literals;
+  std::vector<abi::Doubt> Doubts;
+  std::vector<abi::Instruction> Instructions;
+  /// Only grows, so the walk can write into it with one check for each
+  /// instruction.
+  std::vector<abi::Operand> Operands;
+  std::vector<uint64_t> Words;
+  std::vector<abi::Access> Accesses;
 };
 
 } // namespace gicombine

@@ -56,7 +56,7 @@ public:
 
   Vocabulary(const abi::Session &Session, const MCInstrInfo &Info)
       : Session(Session), Info(Info) {
-    typeIndex(LLT());
+    learnType(LLT());
   }
 
   abi::Mnemonic mnemonic(const MachineInstr &MI) {
@@ -80,7 +80,7 @@ public:
   uint32_t typeIndex(LLT Ty) {
     uint64_t Key = Ty.getUniqueRAWLLTData();
     auto &Recent = RecentTypes[Key * 0x9e3779b97f4a7c15 >> 58];
-    if (LLVM_UNLIKELY(Recent.first != Key || Types.empty()))
+    if (LLVM_UNLIKELY(Recent.first != Key))
       Recent = {Key, learnType(Ty)};
     return Recent.second;
   }
@@ -95,7 +95,7 @@ private:
   LLVM_ATTRIBUTE_NOINLINE void learn(unsigned Opcode) {
     if (Opcode >= Mnemonics.size())
       Mnemonics.resize(Opcode + 1,
-                       {abi::NoOpcode, abi::NoOpcode, abi::NoOpcode});
+                       {abi::NoOpcode, abi::NoOpcode, abi::NoOpcode, true});
     gicombine_mnemonic(Session, Info.getName(Opcode), Mnemonics[Opcode]);
   }
 

@@ -113,11 +113,6 @@ impl Operand {
     }
 
     #[inline]
-    pub fn as_register(self) -> Option<u32> {
-        (self.0 >> 29 == Kind::Register as u32).then_some(self.0)
-    }
-
-    #[inline]
     pub fn payload(self) -> usize {
         (self.0 & Self::NO_REGISTER.0) as usize
     }
@@ -196,6 +191,15 @@ pub struct Register {
     pub class: u32,
 }
 
+/// An instruction with a declared opcode that may not fit its declaration.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Doubt {
+    pub instruction: u32,
+    pub first_operand: u32,
+}
+
+/// With an opaque opcode, the operands are only the virtual registers.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
@@ -204,9 +208,6 @@ pub struct Instruction {
     pub opcode: u16,
     pub results: u16,
     pub accesses: u16,
-    /// Whether the opcode is a declared one, every operand is there, and every register has a type. If not, the
-    /// operands are only the virtual registers.
-    pub is_declared: bool,
 }
 
 #[repr(C)]
@@ -265,8 +266,13 @@ pub struct Snapshot<'a> {
     pub operands: Slice<'a, Operand>,
     pub words: Slice<'a, u64>,
     pub accesses: Slice<'a, Access>,
+    /// The positions of the operands that are not registers.
+    pub literals: Slice<'a, u32>,
+    pub doubts: Slice<'a, Doubt>,
     pub subtarget: u32,
     pub attributes: Attributes,
+    /// Whether a register has a type that the runtime cannot hold, which makes every instruction doubtful.
+    pub has_foreign_types: bool,
 }
 
 #[repr(C)]
@@ -338,6 +344,8 @@ pub struct Mnemonic {
     pub opaque: u16,
     /// For one that also defines a physical register, and so must stay.
     pub pinned: u16,
+    /// Whether each instruction with the declared opcode is a [`Doubt`].
+    pub is_doubtful: bool,
 }
 
 #[repr(C)]
@@ -397,7 +405,7 @@ pub struct Host {
 const _: () = assert!(
     size_of::<Instruction>() == 16
         && size_of::<Access>() == 24
-        && size_of::<Snapshot<'_>>() == 160
+        && size_of::<Snapshot<'_>>() == 192
         && size_of::<NewRegister>() == 24
         && size_of::<NewAccess>() == 32
         && size_of::<Edit>() == 32

@@ -9,6 +9,7 @@ use combiner_runtime::opcode::{Effects, Opcode};
 use combiner_runtime::target::Target;
 
 use crate::abi::{self, NO_OPCODE, Slice, Text};
+use crate::load::is_doubtful;
 pub use crate::session::Session;
 
 /// The body of `gicombine_open`, which [`crate::plugin!`] defines.
@@ -52,8 +53,11 @@ extern "C" fn gicombine_pass(session: &Session, index: u32, out: &mut MaybeUnini
 extern "C" fn gicombine_mnemonic(session: &Session, name: Text<'_>, out: &mut abi::Mnemonic) {
     let name = name.read();
     let opaque = session.target.opaque(&name).unwrap_or(Effects::all().opaque());
-    let declared = session.target.declared(&name).map_or(NO_OPCODE, |(opcode, _)| opcode.0);
-    *out = abi::Mnemonic { declared, opaque: opaque.0, pinned: opaque.pinned().0 };
+    let (declared, is_doubtful) = session
+        .target
+        .declared(&name)
+        .map_or((NO_OPCODE, true), |(opcode, info)| (opcode.0, is_doubtful(opcode, info)));
+    *out = abi::Mnemonic { declared, opaque: opaque.0, pinned: opaque.pinned().0, is_doubtful };
 }
 
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 //! From a snapshot to a [`Function`].
 
 use combiner_runtime::ir::{
-    Access, Attributes, Block, Denormals, Function, MemOperand, NewInst, Operand, Stage, Symbol, Value,
+    Access, Attributes, Block, Denormals, FlatInst, Function, Inst, MemOperand, Operand, Stage, Symbol, Value,
 };
 use combiner_runtime::opcode::{Opcode, OpcodeInfo, OperandKind};
 use combiner_runtime::{Flags, Ty, op};
@@ -22,58 +22,66 @@ impl Loader {
         function.clear();
         function.attributes = attributes(snapshot.attributes);
         self.types.extend(snapshot.types[self.types.len()..].iter().map(|&ty| Ty::from(ty)));
-        for register in snapshot.registers.items() {
-            function.add_value(self.types[register.ty as usize], live.class(register.class));
-        }
+        let types = &self.types[..];
+        function.add_values(snapshot.registers.iter().map(|it| (types[it.ty as usize], live.class(it.class))));
         self.memory.clear();
-        self.memory.extend((0..).zip(snapshot.accesses.items()).map(|(origin, it)| access(it, origin, &self.types)));
+        self.memory.extend(snapshot.accesses.iter().enumerate().map(|(origin, it)| access(it, origin as u32, types)));
         self.operands.clear();
-        self.operands.extend(snapshot.operands.iter().map(|&operand| match operand.as_register() {
-            Some(value) => Value(value).into(),
-            None => literal(operand, &snapshot.words, live, function),
-        }));
-
-        let (mut instructions, mut successors) = (snapshot.instructions.items(), snapshot.successors.items());
-        let (mut operands, mut given, mut memory) = (&self.operands[..], snapshot.operands.items(), &self.memory[..]);
-        let (target, mut origin) = (live.subtarget.target(), 0);
+        self.operands.extend(snapshot.operands.iter().map(|operand| Operand::from(Value(operand.payload() as u32))));
+        for slot in snapshot.literals.iter().map(|&slot| slot as usize) {
+            self.operands[slot] = literal(snapshot.operands[slot], &snapshot.words, live, function);
+        }
+        let mut successors = snapshot.successors.iter().copied().map(Block);
         for counts in snapshot.blocks.items() {
             let block = function.add_block();
-            function.set_successors(block, take(&mut successors, counts.successors).iter().copied().map(Block));
-            for inst in take(&mut instructions, counts.instructions) {
-                let new = NewInst {
-                    opcode: Opcode(inst.opcode),
-                    results: inst.results,
-                    operands: take(&mut operands, inst.operands),
-                    flags: Flags::from_bits_retain(inst.flags),
-                    memory: take(&mut memory, inst.accesses.into()),
-                    origin,
-                };
-                let (given, info) = (take(&mut given, inst.operands), target.info(new.opcode));
-                if !inst.is_declared || fits(&new, given, info, function) {
-                    function.append(block, new);
-                } else {
-                    append_opaque(function, block, new, info);
-                }
-                origin += 1;
+            function.set_successors(block, successors.by_ref().take(counts.successors as usize));
+        }
+        let insts = snapshot.instructions.iter().map(|inst| FlatInst {
+            opcode: Opcode(inst.opcode),
+            results: inst.results,
+            operands: inst.operands,
+            accesses: inst.accesses,
+            flags: Flags::from_bits_retain(inst.flags),
+        });
+        let lengths = snapshot.blocks.iter().map(|block| block.instructions);
+        function.fill(lengths, insts, &mut self.operands, &mut self.memory);
+
+        let target = live.subtarget.target();
+        let mut check = |inst: Inst, first_operand: u32| {
+            let (opcode, given) = (function.opcode(inst), &snapshot.operands[first_operand as usize..]);
+            let is_unfit = !opcode.is_opaque() && !fits(inst, given, target.info(opcode), function);
+            if is_unfit {
+                function.make_opaque(inst, target.info(opcode).effects.opaque());
+            }
+            is_unfit
+        };
+        snapshot.doubts.iter().for_each(|doubt| _ = check(Inst(doubt.instruction), doubt.first_operand));
+        if snapshot.has_foreign_types || cfg!(debug_assertions) {
+            let mut first_operand = 0;
+            for (inst, given) in (0..).map(Inst).zip(snapshot.instructions.items()) {
+                let is_unfit = check(inst, first_operand);
+                assert!(!is_unfit || snapshot.has_foreign_types, "LLVM made an unforeseen form of {given:?}");
+                first_operand += given.operands;
             }
         }
     }
 }
 
-#[inline]
-fn take<'a, T>(rest: &mut &'a [T], count: u32) -> &'a [T] {
-    rest.split_off(..count as usize).expect("a snapshot's counts add up")
+/// Whether LLVM allows forms of `opcode` that its declaration does not, and that mean nothing to the rules.
+pub fn is_doubtful(opcode: Opcode, info: &OpcodeInfo) -> bool {
+    use op::{G_ANYEXT, G_CONSTANT, G_ICMP, G_LOAD, G_SEXT, G_STORE, G_TRUNC, G_ZEXT};
+    // These are common, and LLVM's verifier asks of them just what the declarations do.
+    let is_verified = matches!(opcode, G_CONSTANT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_ICMP | G_LOAD | G_STORE);
+    !opcode.is_generic() || opcode == op::COPY || info.requires.is_some() && !is_verified
 }
 
-/// Whether an instruction is as its declaration says. LLVM allows some forms that mean nothing to the rules.
-#[inline]
-fn fits(new: &NewInst<'_>, given: &[abi::Operand], info: &OpcodeInfo, function: &Function) -> bool {
-    // LLVM fixes the kinds and the shared types of a generic opcode's operands just as the declarations do.
-    let is_fixed = new.opcode.is_generic() && new.opcode != op::COPY;
-    let has_form = || has_kinds(given, info) && info.types(new.operands, function).is_ok();
-    let takes = info.takes(new.results.into(), given.len());
-    debug_assert!(!takes || !is_fixed || has_form(), "LLVM made a `{}` of another form", info.name);
-    takes && (is_fixed || has_form()) && info.accepts(new.operands, function)
+/// Whether an instruction, whose operands `given` starts with, is as its declaration says.
+fn fits(inst: Inst, given: &[abi::Operand], info: &OpcodeInfo, function: &Function) -> bool {
+    let operands = function.operands(inst);
+    info.takes(function.results(inst).len(), operands.len())
+        && has_kinds(&given[..operands.len()], info)
+        && info.types(operands, function).is_ok()
+        && info.accepts(operands, function)
 }
 
 fn has_kinds(given: &[abi::Operand], info: &OpcodeInfo) -> bool {
@@ -91,12 +99,6 @@ fn has_kinds(given: &[abi::Operand], info: &OpcodeInfo) -> bool {
                 OperandKind::Symbol => Kind::Symbol,
             }
     })
-}
-
-#[cold]
-fn append_opaque(function: &mut Function, block: Block, new: NewInst<'_>, info: &OpcodeInfo) {
-    let registers: Vec<_> = new.operands.iter().copied().filter(|operand| operand.as_value().is_some()).collect();
-    function.append(block, NewInst { opcode: info.effects.opaque(), operands: &registers, ..new });
 }
 
 #[inline]

@@ -52,7 +52,6 @@ fn multiply(session: &mut Session, factor: u64) -> Option<abi::Edits<'_>> {
         opcode: opcode.0,
         results,
         accesses: 0,
-        is_declared: !opcode.is_opaque(),
     };
     let instructions = [(op::OTHER, 1, 1), (op::G_CONSTANT, 1, 2), (op::G_MUL, 1, 3), (op::OTHER, 0, 1)]
         .map(|(opcode, results, operands)| instruction(opcode, results, operands));
@@ -70,6 +69,9 @@ fn multiply(session: &mut Session, factor: u64) -> Option<abi::Edits<'_>> {
         operands: operands[..].into(),
         words: words[..].into(),
         accesses: [][..].into(),
+        literals: [2][..].into(),
+        doubts: [][..].into(),
+        has_foreign_types: false,
         subtarget: 0,
         attributes: abi::Attributes {
             stage: abi::Stage::Generic,
