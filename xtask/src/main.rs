@@ -4,6 +4,7 @@ mod bench;
 mod ci;
 mod code;
 mod corpus;
+mod fuzz;
 mod improve;
 mod llvm;
 mod plugin;
@@ -38,6 +39,8 @@ enum Task {
     Compare(improve::compare::Options),
     /// After `code`, proves cheaper equivalents of the commonest shapes that are left, and prints them as rules.
     Search(improve::search::Options),
+    /// Fuzzes the MIR reader or the rule front end.
+    Fuzz(fuzz::Options),
     /// Builds the plugin for clang and llc, `target/release/gicombine-llvm.so`.
     Plugin(plugin::Options),
     /// Regenerates each target's tables from LLVM.
@@ -54,6 +57,7 @@ fn main() -> Result<()> {
         Task::ManyRules(selection) => bench::many_rules::run(selection),
         Task::Compare(options) => improve::compare::run(&options),
         Task::Search(options) => improve::search::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
         Task::Plugin(options) => plugin::run(&options),
         Task::Tables(options) => tables::run(&options),
     }
