@@ -11,8 +11,11 @@
 //! A crate whose manifest says `links = "gicombine-NAME"` is a library of rules: crates that depend on it write
 //! `include "NAME/all.rules";`, and call its generated code instead of generating their own.
 
+#[cfg(feature = "generate")]
 mod cargo;
+#[cfg(feature = "generate")]
 mod emit;
-mod tree;
+pub mod tree;
 
+#[cfg(feature = "generate")]
 pub use cargo::{generate, generate_prelude};

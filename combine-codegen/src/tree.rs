@@ -6,26 +6,68 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use combine_dsl::program::{Path, Question, Test};
+use combine_dsl::Program;
+use combine_dsl::program::{Combiner, OpcodeId, Order, Path, Question, Rule, Test};
+
+/// One variant of a rule in one operand order.
+pub struct Candidate<'p> {
+    /// The rule.
+    pub rule: &'p Rule,
+    /// The rule's number in the pass.
+    pub position: usize,
+    /// The variant's index in the rule.
+    pub variant: usize,
+    /// The order.
+    pub order: Order,
+}
+
+impl Candidate<'_> {
+    /// What a reader knows it by.
+    pub fn name(&self) -> String {
+        format!("{}{}", self.rule.name, if self.order.swaps == 0 { "" } else { ", commuted" })
+    }
+}
+
+/// A pass's candidates for each root opcode, in order of priority.
+pub fn candidates<'p>(program: &'p Program, combiner: &Combiner) -> BTreeMap<OpcodeId, Vec<Candidate<'p>>> {
+    let mut by_root = BTreeMap::<_, Vec<_>>::new();
+    for (position, rule) in combiner.group.rules.iter().map(|(rule, _)| &program[*rule]).enumerate() {
+        for (variant, own) in rule.variants.iter().enumerate() {
+            let orders = own.orders(program).into_iter().map(|order| Candidate { rule, position, variant, order });
+            by_root.entry(own.root().opcode).or_default().extend(orders);
+        }
+    }
+    by_root
+}
 
 /// Candidates that have matched by this point, and the questions that may find more. All branches are taken in turn.
 #[derive(Debug, Default, PartialEq)]
 pub struct Tree {
+    /// The candidates, by number.
     pub found: Vec<usize>,
+    /// The questions.
     pub branches: Vec<Branch>,
 }
 
+/// A question, and what follows from it.
 #[derive(Debug, PartialEq)]
 pub struct Branch {
+    /// The question.
     pub question: Question,
+    /// The answers that some candidate needs.
     pub answers: BTreeMap<i128, Tree>,
 }
 
 /// A candidate's number, and the tests that it has yet to pass.
-pub type Row<'t> = (usize, Vec<&'t Test>);
+type Row<'t> = (usize, Vec<&'t Test>);
 
 impl Tree {
-    pub fn new(rows: Vec<Row<'_>>) -> Self {
+    /// The tree that finds which of `candidates` match.
+    pub fn of(candidates: &[Candidate<'_>]) -> Self {
+        Self::new(candidates.iter().map(|candidate| candidate.order.tests.iter().collect()).enumerate().collect())
+    }
+
+    fn new(rows: Vec<Row<'_>>) -> Self {
         let (done, mut rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(|(_, tests)| tests.is_empty());
         let mut tree = Self { found: done.into_iter().map(|(candidate, _)| candidate).collect(), branches: Vec::new() };
         while let Some(question) = most_shared(&rows) {

@@ -1,8 +1,6 @@
 //! A pass's decision trees, as functions.
 
-use std::collections::BTreeMap;
-
-use combine_dsl::program::{Combiner, ConstantKind, OpcodeId, Order, Path, Position, Question};
+use combine_dsl::program::{Combiner, ConstantKind, OpcodeId, Path, Position, Question};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -10,13 +8,12 @@ use super::Context;
 use super::expr::number;
 use super::names::{self, ident};
 use super::rule::screening_steps;
-use crate::tree::{self, Branch, Tree};
+use crate::tree::{self, Branch, Candidate, Tree};
 
-/// One variant in one order.
-struct Candidate {
+/// The code for one candidate.
+struct Entry {
     /// What the tree says of it in a comment.
     name: String,
-    order: Order,
     /// Its entry in the table that the runtime tries.
     attempt: TokenStream,
     /// The call that asks its first guards, if the tree does.
@@ -26,28 +23,21 @@ struct Candidate {
 /// The matcher function for each opcode that is the root of one of the pass's rules.
 pub fn matchers(context: Context<'_>, combiner: &Combiner) -> Vec<(OpcodeId, TokenStream)> {
     let program = context.program;
-    let mut by_root = BTreeMap::<OpcodeId, Vec<Candidate>>::new();
-    for (position, (rule, _)) in combiner.group.rules.iter().enumerate() {
-        let rule = &program[*rule];
-        for (index, variant) in rule.variants.iter().enumerate() {
-            let root = variant.root().opcode;
-            let (owner, module, function) =
-                (context.owner(rule.span), names::module(&program[root]), names::variant(rule, index));
-            let screen = screening_steps(program, variant).map(|_| names::screen(rule, index));
-            by_root.entry(root).or_default().extend(variant.orders(program).into_iter().map(|order| {
-                let (position, swaps) = (number(position), number(order.swaps as usize));
-                Candidate {
-                    name: format!(" {}{}", rule.name, if order.swaps == 0 { "" } else { ", commuted" }),
-                    attempt: quote!(Attempt::new(#position, #swaps, #owner::generated::#module::#function)),
-                    screen: screen.as_ref().map(|screen| quote!(#owner::generated::#module::#screen(root, #swaps, cx))),
-                    order,
-                }
-            }));
+    let entry = |root: OpcodeId, candidate: &Candidate<'_>| {
+        let &Candidate { rule, position, variant: index, ref order } = candidate;
+        let (owner, module, function) =
+            (context.owner(rule.span), names::module(&program[root]), names::variant(rule, index));
+        let screen = screening_steps(program, &rule.variants[index]).map(|_| names::screen(rule, index));
+        let (position, swaps) = (number(position), number(order.swaps as usize));
+        Entry {
+            name: format!(" {}", candidate.name()),
+            attempt: quote!(Attempt::new(#position, #swaps, #owner::generated::#module::#function)),
+            screen: screen.map(|screen| quote!(#owner::generated::#module::#screen(root, #swaps, cx))),
         }
-    }
-    let matcher = |(root, candidates): (OpcodeId, Vec<Candidate>)| {
-        let tree =
-            Tree::new(candidates.iter().map(|candidate| candidate.order.tests.iter().collect()).enumerate().collect());
+    };
+    let matcher = |(root, candidates): (OpcodeId, Vec<Candidate<'_>>)| {
+        let tree = Tree::of(&candidates);
+        let candidates: Vec<_> = candidates.iter().map(|candidate| entry(root, candidate)).collect();
         let tests = Emitter { context, candidates: &candidates }.tree(&tree, &mut Vec::new());
         let (name, words, count) =
             (names::matcher(combiner), number(candidates.len().div_ceil(64)), number(candidates.len()));
@@ -64,7 +54,7 @@ pub fn matchers(context: Context<'_>, combiner: &Combiner) -> Vec<(OpcodeId, Tok
         };
         (root, function)
     };
-    by_root.into_iter().map(matcher).collect()
+    tree::candidates(program, combiner).into_iter().map(matcher).collect()
 }
 
 /// The variable for an operand: `at_2_1` is operand 1 of the instruction that defines the root's operand 2.
@@ -83,7 +73,7 @@ fn instruction(path: &[Position]) -> TokenStream {
 
 struct Emitter<'e> {
     context: Context<'e>,
-    candidates: &'e [Candidate],
+    candidates: &'e [Entry],
 }
 
 impl Emitter<'_> {
@@ -92,7 +82,7 @@ impl Emitter<'_> {
         let outer = read.len();
         let mut tokens = TokenStream::new();
         for &candidate in &tree.found {
-            let (Candidate { name, screen, .. }, candidate) = (&self.candidates[candidate], number(candidate));
+            let (Entry { name, screen, .. }, candidate) = (&self.candidates[candidate], number(candidate));
             tokens.extend(match screen {
                 Some(screen) => quote!(if #screen.is_some() { found.add(#candidate); }),
                 None => quote!(#[doc = #name] found.add(#candidate);),

@@ -20,6 +20,7 @@ const MACHINES: &[(&str, &str, &str)] = &[
     ("arm64-apple-darwin", "", ""),
     ("riscv64", "", ""),
     ("riscv64", "", "+m,+d,+zfh,+zbb,+v"),
+    ("riscv32", "", "+m,+d"),
     ("amdgcn", "gfx900", ""),
     ("amdgcn", "gfx600", ""),
     ("amdgcn", "gfx803", ""),

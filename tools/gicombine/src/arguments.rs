@@ -17,6 +17,7 @@ use crate::commands::lsp::Lsp;
 use crate::commands::prove::Prove;
 use crate::commands::run::Run;
 use crate::commands::test::Test;
+use crate::commands::tree::Draw;
 
 pub const SWITCH_HELP: &str = "\
 Rule switches:
@@ -49,6 +50,7 @@ pub enum Command {
     Lsp(Lsp),
     Prove(Prove),
     Test(Test),
+    Tree(Draw),
 }
 
 /// One `-<pass>-disable-rule` or `-<pass>-only-enable-rule`.

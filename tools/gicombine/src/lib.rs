@@ -39,6 +39,7 @@ pub fn main(targets: &[&'static Target]) -> ExitCode {
         Ok(Arguments { command: Some(Command::Fmt(fmt)), .. }) => fmt.run(),
         Ok(Arguments { command: Some(Command::ImportTd(import)), .. }) => import.run(),
         Ok(Arguments { command: Some(Command::Test(test)), .. }) => test.run(targets),
+        Ok(Arguments { command: Some(Command::Tree(draw)), .. }) => draw.run(targets),
         Ok(Arguments { command: Some(Command::List(list)), .. }) => list.run(targets),
         Ok(Arguments { command: Some(Command::Lsp(lsp)), .. }) => lsp.run(targets),
         Ok(Arguments { command: Some(Command::Prove(prove)), .. }) => match prove.run(targets) {

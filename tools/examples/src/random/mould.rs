@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use combine_dsl::program::{Opcode, Variant};
-use combine_dsl::semantics::{Evaluator, Graph, Instance, Open, TypeMenu, Typings};
+use combine_dsl::semantics::{Dimension, Evaluator, Graph, Instance, Open, TypeMenu, Typings};
 use combine_dsl::{Libraries, Program};
 use combiner_runtime::Ty;
+use fastrand::Rng;
 
 use super::Genes;
 
@@ -114,17 +115,27 @@ impl<'s> Mould<'s> {
         &self.shape.variant
     }
 
-    /// The pattern's instructions, the root last, with open constants. The root's result has the type `result`, if any.
-    pub(super) fn cast(&self, genes: &mut Genes, key: &str, result: Option<Ty>) -> Option<(Graph, Instance)> {
-        let option =
-            result.map(|ty| self.shape.types.iter().position(|known| *known == ty).ok_or(())).transpose().ok()?;
+    /// The pattern's instructions, the root last, with open constants. `fixed` gives the type at one of the root's type
+    /// indices.
+    pub(super) fn cast(&self, genes: &mut Genes, key: &str, fixed: Option<(usize, Ty)>) -> Option<(Graph, Instance)> {
+        let hold = |(index, ty)| {
+            let dimensions = &self.typings.borrow().dimensions;
+            let mut types = (0..dimensions.len()).filter(|at| matches!(dimensions[*at], Dimension::Type(_)));
+            Some((types.nth(index)?, self.shape.types.iter().position(|known| *known == ty)? as u8))
+        };
+        let held = fixed.map_or(Some(None), |fixed| hold(fixed).map(Some))?;
         let (mut typings, mut found, mut asked) = (self.typings.borrow_mut(), None, 0);
+        let any = |rng: &mut Rng, count: u8| if rng.bool() { rng.u8(..count) } else { rng.u8(..count.min(7)) };
+        // A target's legal instructions often have one type throughout.
+        let usual =
+            genes.draw(&format!("{key}types"), 50).map_or(0, |mut rng| any(&mut rng, self.shape.types.len() as u8));
         let mut start = |count: u8| {
             asked += 1;
-            let rng = (asked <= TYPE_GENES).then(|| genes.draw(&format!("{key}type {asked}"), 75)).flatten();
-            rng.map_or(0, |mut rng| if rng.bool() { rng.u8(..count) } else { rng.u8(..count.min(7)) })
+            let rng = (asked <= TYPE_GENES).then(|| genes.draw(&format!("{key}type {asked}"), 50)).flatten();
+            let is_type = usize::from(count) == self.shape.types.len();
+            rng.map_or(if is_type { usual } else { 0 }, |mut rng| any(&mut rng, count))
         };
-        typings.search(option.map(|option| (0, option as u8)), &mut start, BUDGET, &mut |_, typing| {
+        typings.search(held, &mut start, BUDGET, &mut |_, typing| {
             found = Some(typing.clone());
             ControlFlow::Break(())
         });

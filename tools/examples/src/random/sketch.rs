@@ -1,6 +1,6 @@
 //! A function being written, one pattern at a time.
 
-use combine_dsl::program::OperandKind;
+use combine_dsl::program::{Expr, OperandKind};
 use combine_dsl::semantics::{Def, Graph, Instance, Listing, Term, Value};
 use combiner_runtime::{Bits, Ty};
 use rustc_hash::FxHashMap;
@@ -13,6 +13,14 @@ const MAX_DEPTH: u8 = 2;
 
 /// A register's name, without the `%`, and its type.
 type Register = (String, Ty);
+
+/// Why an instance is added.
+#[derive(Clone, Copy)]
+enum Role<'r> {
+    Pattern,
+    Defines(&'r Register),
+    Reads(&'r Register),
+}
 
 /// A function's body. Its arguments come from `INPUT` and its results go to `OUTPUT`, which no rule knows.
 pub struct Sketch<'g> {
@@ -36,23 +44,34 @@ impl<'g> Sketch<'g> {
 
     /// Adds an instance of a pattern, unless no types suit it. `key` starts the names of its registers and choices.
     pub fn add(&mut self, mould: &Mould<'_>, key: &str) -> Option<()> {
-        self.place(mould, key, None, 0)
+        self.place(mould, key, Role::Pattern, 0)
     }
 
-    fn place(&mut self, mould: &Mould<'_>, key: &str, result: Option<&Register>, depth: u8) -> Option<()> {
+    fn place(&mut self, mould: &Mould<'_>, key: &str, role: Role<'_>, depth: u8) -> Option<()> {
         let program = mould.shape.program;
         let mut kinds = mould.variant().pattern.iter().flat_map(|matched| &program[matched.opcode].operands);
         if kinds.any(|operand| matches!(operand.kind, OperandKind::Block | OperandKind::Incoming)) {
             return None;
         }
-        let (mut graph, instance) = mould.cast(self.genes, key, result.map(|(_, ty)| *ty))?;
+        let opcode = &program[mould.variant().root().opcode];
+        let source =
+            opcode.operands.iter().skip(opcode.results).position(|operand| operand.kind == OperandKind::Register);
+        let fixed = match role {
+            Role::Pattern => None,
+            Role::Defines((_, ty)) => Some((0, *ty)),
+            Role::Reads((_, ty)) => Some((opcode.operands[opcode.results + source?].type_index, *ty)),
+        };
+        let (mut graph, instance) = mould.cast(self.genes, key, fixed)?;
         let root = graph.insts.last()?;
         let results: Vec<_> = root.results(&program[root.opcode]).map(|reg| reg.id).collect();
         let mut names = names(mould, &graph, &instance, key, depth == 0);
-        if let Some((name, _)) = result {
-            names.insert(*results.first()?, name.clone());
-        }
-        for id in 0..graph.regs.len() {
+        let given = match role {
+            Role::Pattern => None,
+            Role::Defines((name, _)) => Some((*results.first()?, name.clone())),
+            Role::Reads((name, _)) => Some((root.sources(opcode).next()?.id, name.clone())),
+        };
+        names.extend(given.clone());
+        for id in (0..graph.regs.len()).filter(|id| given.as_ref().is_none_or(|(given, _)| given != id)) {
             if let ((ty, def @ Def::Input), Some(name)) = (&mut graph.regs[id], names.get_mut(&id)) {
                 self.supply(id, name, *ty, def, depth, !key.is_empty());
             }
@@ -70,7 +89,9 @@ impl<'g> Sketch<'g> {
         for (id, (ty, _)) in graph.regs.iter().enumerate() {
             let register = (names[&id].clone(), *ty);
             if depth == 0 {
-                self.read_again(&register, results.contains(&id), results.len() > 1);
+                self.read_again(mould, &register, results.contains(&id), results.len() > 1);
+            } else if matches!(role, Role::Reads(_)) && results.contains(&id) {
+                self.outputs.push(register.0.clone());
             }
             self.pool.push(register);
         }
@@ -101,7 +122,7 @@ impl<'g> Sketch<'g> {
                     let catalog = self.catalog;
                     let moulds = if matches!(choice, 3..=9) { &catalog.providers } else { &catalog.opcodes };
                     for mould in (0..3).filter_map(|_| rng.choice(moulds)) {
-                        if self.place(mould, &format!("{name}_"), Some(&register), depth + 1).is_some() {
+                        if self.place(mould, &format!("{name}_"), Role::Defines(&register), depth + 1).is_some() {
                             return;
                         }
                     }
@@ -114,7 +135,13 @@ impl<'g> Sketch<'g> {
     }
 
     /// Gives a register of a pattern the uses that lie outside it.
-    fn read_again(&mut self, (name, ty): &Register, is_result: bool, may_go_unused: bool) {
+    fn read_again(
+        &mut self,
+        mould: &Mould<'_>,
+        register @ (name, ty): &Register,
+        is_result: bool,
+        may_go_unused: bool,
+    ) {
         let Some(mut rng) = self.genes.draw(&format!("use {name}"), if is_result { 25 } else { 12 }) else {
             return self.outputs.extend(is_result.then(|| name.clone()));
         };
@@ -129,10 +156,23 @@ impl<'g> Sketch<'g> {
                 self.inputs.push((format!("{name}_home"), Ty::pointer(0, 64)));
                 self.lines.push(format!("G_STORE %{name}, %{name}_home :: (store ({ty}))"));
             }
-            1 if !ty.is_pointer() => {
-                self.inputs.push((format!("{name}_addend"), *ty));
-                self.lines.push(format!("%{name}_sum:_({ty}) = G_ADD %{name}, %{name}_addend"));
-                self.outputs.push(format!("{name}_sum"));
+            1 | 2 => {
+                // A guard that asks about users names their opcodes, unless it is an extern.
+                let (catalog, mut named) = (self.catalog, Vec::from_iter(mould.shape.program.opcode("G_ADD")));
+                for guard in mould.variant().step_exprs() {
+                    guard.walk(&mut |part| {
+                        named.extend(if let Expr::Opcode(opcode) = part { Some(*opcode) } else { None })
+                    });
+                }
+                let user = rng
+                    .choice(named)
+                    .and_then(|named| catalog.opcodes.iter().find(|user| user.variant().root().opcode == named));
+                if user
+                    .and_then(|user| self.place(user, &format!("{name}_user_"), Role::Reads(register), MAX_DEPTH))
+                    .is_none()
+                {
+                    self.outputs.push(name.clone());
+                }
             }
             _ => self.outputs.push(name.clone()),
         }

@@ -12,3 +12,4 @@ pub mod lsp;
 pub mod prove;
 pub mod run;
 pub mod test;
+pub mod tree;

@@ -72,3 +72,74 @@ fn bisect_finds_the_firing_across_processes() {
         assert!(code == Some(1) && error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn explain_gives_the_first_thing_that_failed_with_its_values() {
+    let inputs = "%x:_(s32), %y:_(s32) = INPUT\n%six:_(s32) = G_CONSTANT i32 6\n%one:_(s32) = G_CONSTANT i32 1\n";
+    let sum = "%t:_(s32) = G_ADD %x, %six\n%d:_(s32) = G_SUB %t, %one";
+    for (arguments, lines, expected) in [
+        ("mul_to_shl", "%d:_(s32) = G_MUL %x, %six", "`is_pow2(c)` does not hold\n      c is i32 6\n"),
+        ("mul_to_shl", "%d:_(s32) = G_MUL %x, %y", "is not a constant\n"),
+        ("mul_to_shl", "%d:_(s32) = G_ADD %x, %y", "no function that passes run on has a G_MUL\n"),
+        ("right_identity_one_int", "%d:_(s32) = G_MUL %x, %one", "`mul_to_shl` comes earlier and fires\n"),
+        ("mul_to_shl", "%d:_(s32) = G_ADD %x, %y\n%e:_(s32) = G_MUL %x, %y", "erased before any rule is tried on it\n"),
+        ("mul_to_shl -aarch64prelegalizercombiner-disable-rule=*", "%d:_(s32) = G_MUL %x, %one", "is switched off\n"),
+        (
+            "mul_to_shl -aarch64prelegalizercombiner-only-enable-rule=mul_to_shl",
+            "%d:_(s32) = G_MUL %x, %one",
+            "the rule fires\n",
+        ),
+        (
+            "add_sub_reg",
+            "%t:_(s32) = G_XOR %x, %y\n%d:_(s32) = G_ADD %y, %t",
+            "`%t(s32) = G_XOR %x, %y` is no `G_SUB`\n",
+        ),
+        (
+            "add_sub_reg",
+            "%t:_(s32) = G_SUB %x, %y\n%d:_(s32) = G_ADD %t, %x",
+            "`$x` cannot be both %x(s32) and %y(s32)\n",
+        ),
+        ("redundant_sext_inreg", "%d:_(s32) = G_SEXT_INREG %x, 8", "k is 8\n      sign_bits(%x(s32)) is 1\n"),
+        (
+            "merge_constant_terms -aarch64prelegalizercombiner-disable-rule=*",
+            &format!("{sum}\nOUTPUT %t"),
+            "it has 2 uses\n",
+        ),
+        (
+            "constant_fold_binop -run-pass=aarch64-postlegalizer-combiner",
+            "%w:_(s77) = G_CONSTANT i77 3\n%d:_(s77) = G_SUB %w, %w",
+            "`G_CONSTANT` is not legal at s77\n",
+        ),
+    ] {
+        let folder = Folder::with(function(&format!("{inputs}{lines}\nOUTPUT %d")));
+        let (report, _) = folder.run(&format!("explain {arguments} in.mir -mtriple=aarch64"), 0);
+        assert!(report.contains(expected), "{arguments}: {report}");
+    }
+}
+
+#[test]
+fn explain_and_tree_name_what_they_do_not_know() {
+    let folder = Folder::with(function(""));
+    for (arguments, message) in [
+        ("explain mul_to_sh -mtriple=aarch64", "did you mean `mul_to_shl`?"),
+        ("explain identity_combines -mtriple=aarch64", "is a group"),
+        ("explain mul_to_shl -mtriple=aarch64 -run-pass=none", "is in none of the passes that run"),
+        ("explain mul_to_shl missing.mir", "cannot read missing.mir"),
+        ("tree aarch64-prelegaliser-combiner", "did you mean `aarch64-prelegalizer-combiner`?"),
+        ("tree aarch64-prelegalizer-combiner G_MULL", "did you mean `G_MUL`?"),
+    ] {
+        let (_, error) = folder.run(arguments, 1);
+        assert!(error.contains(message), "{arguments}: {error}");
+    }
+}
+
+#[test]
+fn a_tree_leads_from_its_root_through_questions_to_rules() {
+    let (dot, _) = Folder::with("").run("tree aarch64-prelegalizer-combiner G_MUL", 0);
+    let parent = |node: &str| dot.lines().find(|line| line.contains(&format!("-> {node} ["))).map(str::trim);
+    let number = |line: &str| line.trim().split(' ').next().unwrap().to_owned();
+    let rules = dot.lines().find(|line| line.contains(" mul_by_minus_one\"")).unwrap();
+    let edges: Vec<_> = std::iter::successors(parent(&number(rules)), |edge| parent(&number(edge))).collect();
+    assert!(edges[0].ends_with("[label=\"-1\"];") && edges[edges.len() - 1].starts_with("1 -> "), "{edges:?}");
+    assert!(dot.contains("  1 [label=\"G_MUL\", shape=house];") && dot.matches("shape=house").count() == 1, "{dot}");
+}

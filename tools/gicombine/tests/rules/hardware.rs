@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
+use combine_dsl::program::{Opcode, OperandKind};
+use combiner_runtime::generated::OPCODES;
 use combiner_runtime::ir::Function;
 use combiner_runtime::{Bits, Ty, op};
 use fastrand::Rng;
@@ -19,6 +21,8 @@ use crate::seeds;
 const BASE: u32 = 0x4000_0000;
 const SLOT: u32 = 16;
 const SIZE: u32 = 24 * SLOT;
+/// How many functions there are for an opcode, and how often each runs.
+const CASES: usize = 8;
 const RUNS: usize = 24;
 
 /// The opcodes that neither back end compiles, or whose result is all open.
@@ -86,15 +90,22 @@ impl Computer {
     fn cases(&self, bench: &Bench) -> Vec<Case> {
         let s = Ty::scalar;
         let mut types = vec![s(32), s(64), s(1), s(16), s(8), Ty::pointer(0, 64)];
-        let vectors =
-            [s(32).vector(4), s(16).vector(8), s(64).vector(2), s(16).vector(4), s(8).vector(8), s(32).vector(2)];
+        let vectors = [
+            s(32).vector(4),
+            s(16).vector(8),
+            s(64).vector(2),
+            s(16).vector(4),
+            s(8).vector(8),
+            s(32).vector(2),
+            s(1).vector(4),
+        ];
         types.extend(vectors.into_iter().filter(|_| self.has_vectors));
         let machine = Machine { triple: self.arch.into(), cpu: String::new(), features: self.features.into() };
         let (setting, catalog, mut cases) = (Setting { machine, ..Setting::default() }, Catalog::default(), Vec::new());
         for shape in opcode_shapes() {
             let shape = Shape { types: types.clone(), ..shape };
             let (mould, opcode) = (Mould::new(&shape), &shape.program[shape.variant.root().opcode]);
-            let bodies = seeds(24).filter_map(|seed| {
+            let bodies = seeds(400).filter_map(|seed| {
                 let mut genes = Genes::wild(seed).with_plain_kinds(&["use", "flag", "ordering", "align"]);
                 let mut sketch = Sketch::new(&catalog, &mut genes);
                 sketch.add(&mould, "")?;
@@ -106,10 +117,16 @@ impl Computer {
                     .filter(|line| !is_constant(line));
                 (others.count() <= 1).then_some(body)
             });
-            for body in BTreeSet::from_iter(bodies) {
-                let case = bench
-                    .load(&setting, &body, |loaded| through_memory(&loaded.body(&loaded.function), &loaded.function));
-                let Ok((body, inputs)) = case else { continue };
+            let (first, mut seen) = (cases.len(), BTreeSet::new());
+            for body in bodies.filter(|body| seen.insert(body.clone())) {
+                if cases.len() == first + CASES {
+                    break;
+                }
+                let case = bench.load(&setting, &body, |loaded| {
+                    let function = &loaded.function;
+                    is_natural(opcode, function).then(|| through_memory(&loaded.body(function), function))
+                });
+                let Ok(Some((body, inputs))) = case else { continue };
                 let mut rng = Rng::with_seed(cases.len() as u64);
                 let runs = bench.load(&setting, &body, |loaded| {
                     let run = |_| {
@@ -142,7 +159,9 @@ impl Computer {
         };
         fs::write(folder.join("cases.mir"), cases.iter().map(function).collect::<String>()).unwrap();
         let object = format!("{}.o", objects.len());
-        let output = Command::new(std::env::var_os("LLC").unwrap_or("llc-22".into()))
+        let output = Command::new("timeout")
+            .arg("60")
+            .arg(std::env::var_os("LLC").unwrap_or("llc-22".into()))
             .args([
                 "-O0",
                 "-global-isel",
@@ -168,6 +187,14 @@ impl Computer {
                 .filter(|(number, _)| !log.contains(&format!("fallback path for f{number}\n")))
                 .copied()
                 .collect();
+        }
+        assert!(output.status.code().is_none_or(|code| !(124..128).contains(&code)), "llc hangs or is missing: {log}");
+        if let [(_, case)] = cases {
+            println!(
+                "{}: llc fails on {}",
+                self.arch,
+                case.body.iter().find(|line| line.contains(&case.opcode)).unwrap()
+            );
         }
         let halves = cases.chunks(cases.len().div_ceil(2)).filter(|_| cases.len() > 1);
         halves.flat_map(|half| self.compile(half, folder, objects)).collect()
@@ -204,6 +231,29 @@ impl Computer {
                 .stdin(File::open(folder.join("requests")).unwrap()),
         )
     }
+}
+
+/// Whether the instruction has types that IR could give it. llc fails in many ways on others that its verifier allows.
+fn is_natural(opcode: &Opcode, function: &Function) -> bool {
+    let mut insts = function.blocks().flat_map(|block| function.insts(block));
+    let Some(inst) = insts.find(|&inst| OPCODES[usize::from(function.opcode(inst).0)].name == opcode.name) else {
+        return false;
+    };
+    let info = OPCODES[usize::from(function.opcode(inst).0)];
+    let types = info.types(function.operands(inst), function).unwrap();
+    let is_compare = opcode.operands.iter().any(|operand| operand.kind == OperandKind::Predicate);
+    opcode.types.iter().zip(types).all(|(var, ty)| {
+        let is_shaped = opcode.requires.is_some() || ty.has_shape_of(types[0]);
+        is_shaped
+            && match opcode.frame[*var].name.as_str() {
+                "P" => ty.is_pointer(),
+                "C" => ty.bits() == 1,
+                "D" if is_compare => ty.bits() == 1,
+                "S" => ty == types[0],
+                "I" => ty == Ty::scalar(64),
+                _ => !ty.is_pointer() && ty.bits() > 1,
+            }
+    })
 }
 
 /// The body with a load for each result of `INPUT` and a store for each operand of `OUTPUT`, and the inputs' types.
