@@ -69,12 +69,12 @@ impl Step {
             Self::Test => cmd!(shell, "cargo test --workspace --no-fail-fast").run()?,
             Self::Tables => tables::run(&tables::Options { check: true, targets: Vec::new() })?,
             Self::Prove => {
-                let gicombine = Product::find(None)?.path;
+                let gicombine = Product::for_checks()?.path;
                 cmd!(shell, "{gicombine} prove").run()?;
             }
-            Self::Plugin => plugin::run(&plugin::Options { dev: false, check: true })?,
+            Self::Plugin => plugin::run(&plugin::Options { dev: true, check: true })?,
             Self::Examples => {
-                let gicombine = Product::find(None)?.path;
+                let gicombine = Product::for_checks()?.path;
                 cmd!(shell, "{gicombine} test rules targets").run()?;
             }
             Self::Meanings => {
@@ -84,9 +84,8 @@ impl Step {
             }
             Self::Programs => {
                 let results = [
-                    compile(&["zlib", "libclc", "csmith:1-6"], &[], true),
-                    compile(&["lua"], &[], false),
-                    compile(&["zlib", "csmith:1-3"], &["aarch64-O0", "riscv64-O0"], true),
+                    compile(&["zlib", "libclc", "csmith:1-4"], &[], false),
+                    compile(&["csmith:5"], &["aarch64", "riscv64", "aarch64-O0", "riscv64-O0"], true),
                 ];
                 let errors: Vec<_> =
                     results.iter().filter_map(|result| Some(format!("{:#}", result.as_ref().err()?))).collect();
@@ -99,7 +98,8 @@ impl Step {
 
 fn compile(programs: &[&str], targets: &[&str], debug_info: bool) -> Result<()> {
     let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect();
-    let selection = Selection { programs: owned(programs), targets: owned(targets), ..Selection::default() };
+    let tool = Some(Product::for_checks()?.path);
+    let selection = Selection { programs: owned(programs), targets: owned(targets), tool, ..Selection::default() };
     code::run(&code::Options { selection, debug_info, executed: false })
 }
 

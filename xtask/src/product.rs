@@ -28,6 +28,13 @@ impl Product {
         Ok(Self { path, listing })
     }
 
+    /// The command as the tests build it, since a release build would add minutes to CI.
+    pub fn for_checks() -> Result<Self> {
+        let shell = crate::shell()?;
+        capture(cmd!(shell, "cargo test --workspace --no-run"))?;
+        Self::find(Some(&crate::build_folder().join("debug/gicombine")))
+    }
+
     /// Whether `gicombine list` shows a pass.
     pub fn has_pass(&self, name: &str) -> bool {
         self.listing.split(|letter: char| !letter.is_alphanumeric() && letter != '-').any(|word| word == name)
