@@ -44,8 +44,9 @@ impl Combiner<'_> {
     pub(super) fn check_legality(&mut self) -> Option<()> {
         for index in 0..self.engine.drafts.insts.len() {
             let Draft { opcode, operands, memory, is_live, .. } = self.engine.drafts.insts[index].clone();
-            // The legalizer never looks at copies or at a target's own opcodes.
-            if !is_live || opcode == op::COPY || usize::from(opcode.0) >= crate::generated::OPCODES.len() {
+            // The legalizer never looks at copies, hints or at a target's own opcodes.
+            let is_copy = matches!(opcode, op::COPY | op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT | op::G_ASSERT_ALIGN);
+            if !is_live || is_copy || usize::from(opcode.0) >= crate::generated::OPCODES.len() {
                 continue;
             }
             let info = self.info(opcode);

@@ -1,9 +1,9 @@
 //! What a target tells the runtime and the generic rules, beyond its tables.
 
 use super::Subtarget;
-use crate::Ty;
 use crate::ir::{Attributes, Class, Function, Operand};
 use crate::opcode::Opcode;
+use crate::{Bits, Ty};
 
 /// A target's answers to the questions that generic rules ask. None of them may change what a rule means.
 pub trait Hooks: Sync {
@@ -12,6 +12,11 @@ pub trait Hooks: Sync {
 
     /// The type of a lane index.
     fn index_type(&self, subtarget: &Subtarget) -> Ty;
+
+    /// Roughly how many instructions put the constant in a register: none if a register always holds it.
+    fn constant_cost(&self, constant: Bits) -> u32 {
+        constant.width().div_ceil(32)
+    }
 
     /// Whether truncating costs no instruction.
     fn is_truncation_free(&self, subtarget: &Subtarget, from: Ty, to: Ty) -> bool;

@@ -63,6 +63,29 @@ fn can_take(access: Inst, step: Step, cx: &mut Combiner<'_>) -> bool {
     users.into_iter().all(|user| runs_before(access, user, step.moved, cx))
 }
 
+/// Whether the access has a better use: a load may yet take in an extension, and neighbours may become a pair.
+fn has_other_plans(inst: Inst, access: MemOperand, cx: &Combiner<'_>) -> bool {
+    let (value, pointer, bytes) = (cx.value(inst, 0), cx.value(inst, 1), i64::from(access.ty.size() / 8));
+    let is_only_user = cx.use_count(value) == 1;
+    let extends = |user| match cx.opcode(user) {
+        op::G_ZEXT | op::G_SEXT | op::G_ANYEXT => true,
+        op::G_AND | op::G_SEXT_INREG => is_only_user && access.ty.size() < cx.ty(value).size(),
+        _ => false,
+    };
+    let is_partner = |user, step: Step| {
+        cx.opcode(user) == cx.opcode(inst)
+            && cx.block(user) == cx.block(inst)
+            && access_through(user, step.moved, cx).is_some_and(|other| other.ty.size() == access.ty.size())
+    };
+    let mut neighbours = cx
+        .users(pointer)
+        .filter_map(|user| as_step(user, cx))
+        .filter(|step| step.offset.unsigned_abs() == bytes as u64);
+    cx.opcode(inst) == op::G_LOAD && cx.ty(value).is_scalar() && cx.users(value).take(MAX_USERS as usize).any(extends)
+        || bytes >= 4
+            && neighbours.any(|step| cx.users(step.moved).take(MAX_USERS as usize).any(|user| is_partner(user, step)))
+}
+
 pub fn combine_indexed_load_store(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let step = as_step(root, cx).filter(|step| step.offset != 0 && cx.hooks().is_legal_step(step.offset))?;
     require(cx.def_opcode(step.base) != op::G_FRAME_INDEX)?;
@@ -79,6 +102,8 @@ pub fn combine_indexed_load_store(root: Inst, cx: &mut Combiner<'_>) -> Option<(
     accesses.sort_unstable();
     let inst = accesses.into_iter().find(|&inst| can_take(inst, step, cx))?;
     let (value, pointer, access) = (cx.value(inst, 0), cx.value(inst, 1), cx.access(inst)?);
+    cx.watch(value);
+    require(!has_other_plans(inst, access, cx))?;
 
     cx.insert_before(inst);
     let offset = cx.integer(cx.ty(cx.value(step.inst, 2)), step.offset.into())?;

@@ -7,6 +7,7 @@ mod loads;
 mod memory_intrinsics;
 mod phis;
 mod reciprocals;
+mod stores;
 
 pub use branches::*;
 pub use duplicates::*;
@@ -15,6 +16,7 @@ pub use loads::*;
 pub use memory_intrinsics::*;
 pub use phis::*;
 pub use reciprocals::*;
+pub use stores::*;
 
 /// A rule looks at no more users of one value than this, so that its time does not grow with the function.
 const MAX_USERS: u32 = 64;

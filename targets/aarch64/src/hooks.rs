@@ -3,7 +3,7 @@
 use combiner_runtime::ir::{Attributes, Class, Function, Operand};
 use combiner_runtime::opcode::Opcode;
 use combiner_runtime::target::{Hooks, InlineLimits, Subtarget};
-use combiner_runtime::{Predicate, Ty, op};
+use combiner_runtime::{Bits, Predicate, Ty, op};
 
 const GPR: Class = Class(1);
 const FPR: Class = Class(2);
@@ -18,6 +18,10 @@ impl Hooks for AArch64 {
 
     fn divisions_worth_a_reciprocal(&self) -> usize {
         3
+    }
+
+    fn constant_cost(&self, constant: Bits) -> u32 {
+        if constant.is(0) { 0 } else { crate::externs::moves(constant) }
     }
 
     fn index_type(&self, _: &Subtarget) -> Ty {

@@ -8,6 +8,9 @@ combiner_runtime::include_rules!();
 
 use combiner_runtime::target::{Platform, Target, Triple};
 
+/// A rule looks at no more users of one value than this, so that its time does not grow with the function.
+const MAX_USERS: u32 = 64;
+
 /// AArch64, in either byte order.
 pub static TARGET: Target = Target {
     name: "aarch64",

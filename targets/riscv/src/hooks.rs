@@ -1,5 +1,6 @@
 //! RISC-V's answers to the questions that generic rules ask.
 
+use combiner_runtime::Bits;
 use combiner_runtime::Ty;
 use combiner_runtime::ir::{Attributes, Class, Function, Operand};
 use combiner_runtime::opcode::Opcode;
@@ -24,6 +25,16 @@ impl Hooks for RiscV {
 
     fn tests_low_bit(&self) -> bool {
         false
+    }
+
+    fn constant_cost(&self, constant: Bits) -> u32 {
+        let Some(value) = constant.signed().filter(|value| *value != 0) else { return 0 };
+        let word = |value: i128| if (-2048..2048).contains(&value) || value.trailing_zeros() >= 12 { 1 } else { 2 };
+        match (i32::try_from(value), i32::try_from(value >> value.trailing_zeros())) {
+            (Ok(_), _) => word(value),
+            (_, Ok(shifted)) => word(shifted.into()) + 1,
+            _ => 4,
+        }
     }
 
     fn index_type(&self, subtarget: &Subtarget) -> Ty {

@@ -3,8 +3,7 @@
 use combiner_runtime::lang::{Combiner, Inst, Value};
 use combiner_runtime::op;
 
-/// A question about the users of a value looks at no more than this many.
-const MAX_USERS: u32 = 64;
+use crate::MAX_USERS;
 
 /// Whether `value` has few users, all of which pass `test`. The root is visited again when they change.
 fn all_users(value: Value, cx: &mut Combiner<'_>, test: impl Fn(Inst, &Combiner<'_>) -> bool) -> bool {
@@ -49,4 +48,35 @@ pub fn folded_as_second(mut value: Value, is_equality: bool, cx: &mut Combiner<'
         },
         _ => is_extension(value, cx).into(),
     })
+}
+
+/// The size in bytes of what `inst` loads or stores straight through `pointer`.
+fn bytes_through(inst: Inst, pointer: Value, cx: &Combiner<'_>) -> Option<u32> {
+    let is_access = matches!(cx.opcode(inst), op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_STORE);
+    let access = cx.access(inst).filter(|_| is_access && cx.value(inst, 0) != pointer)?;
+    Some(access.ty.size() / 8)
+}
+
+pub fn is_address_computed(pointer: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    let block = cx.block(cx.def(pointer));
+    let mut users = cx.users(pointer).take(MAX_USERS as usize);
+    Some(users.any(|user| cx.block(user) == block && bytes_through(user, pointer, cx).is_none()))
+}
+
+pub fn is_shift_foldable(shifted: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    let scale = 1 << cx.constant_below(cx.value(cx.def(shifted), 2), 32)?;
+    let folds = |user, cx: &Combiner<'_>| match cx.opcode(user) {
+        // An address scales its index only by the size of the access.
+        op::G_PTR_ADD => {
+            let pointer = cx.value(user, 0);
+            let mut readers = cx.users(pointer).take(MAX_USERS as usize);
+            readers.any(|reader| bytes_through(reader, pointer, cx).is_none_or(|bytes| bytes == scale))
+        }
+        opcode @ (op::G_ADD | op::G_SUB | op::G_AND | op::G_OR | op::G_XOR) => {
+            let other = cx.value(user, if opcode == op::G_SUB || cx.value(user, 2) == shifted { 1 } else { 2 });
+            !matches!(cx.def_opcode(other), op::G_SHL | op::G_MUL) && (opcode == op::G_SUB || !cx.is_constant(other))
+        }
+        _ => false,
+    };
+    Some(cx.use_count(shifted) > 1 && all_users(shifted, cx, folds))
 }

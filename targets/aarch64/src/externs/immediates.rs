@@ -14,14 +14,23 @@ fn is_bit_pattern(bits: u64) -> bool {
     (bits ^ bits.rotate_left(1)).count_ones() == 2 * 64 / period
 }
 
-pub fn move_cost(constant: Bits, _: &mut Combiner<'_>) -> Option<i128> {
+/// How many instructions put the constant in a register.
+pub(crate) fn moves(constant: Bits) -> u32 {
     if is_bit_pattern(repeated(constant)) {
-        return Some(1);
+        return 1;
     }
     // The first move fills the other 16-bit chunks with zeros or with ones, and each further one sets a chunk.
     let chunks = (0..constant.width().div_ceil(16)).map(|chunk| (constant.low() >> (16 * chunk)) as u16);
     let differing = |filler| chunks.clone().filter(|&chunk| chunk != filler).count();
-    Some(differing(0).min(differing(u16::MAX)).max(1) as i128)
+    differing(0).min(differing(u16::MAX)).max(1) as u32
+}
+
+pub fn move_cost(constant: Bits, _: &mut Combiner<'_>) -> Option<i128> {
+    Some(moves(constant).into())
+}
+
+pub fn is_logical_immediate(constant: Bits, _: &mut Combiner<'_>) -> Option<bool> {
+    Some(is_bit_pattern(repeated(constant)))
 }
 
 #[cfg(test)]

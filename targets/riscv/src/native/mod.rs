@@ -2,8 +2,6 @@
 
 mod localize;
 mod phis;
-mod stores;
 
 pub use localize::*;
 pub use phis::*;
-pub use stores::*;

@@ -29,17 +29,6 @@ fn stored_constant(span: Span, cx: &Combiner<'_>) -> Option<Bits> {
         .filter(|constant| i128::from(constant.width()) == 8 * (span.end - span.start))
 }
 
-/// Roughly how many instructions build the constant.
-fn cost(constant: Bits) -> u32 {
-    let Some(value) = constant.signed().filter(|value| *value != 0) else { return 0 };
-    let word = |value: i128| if (-2048..2048).contains(&value) || value.trailing_zeros() >= 12 { 1 } else { 2 };
-    match (i32::try_from(value), i32::try_from(value >> value.trailing_zeros())) {
-        (Ok(_), _) => word(value),
-        (_, Ok(shifted)) => word(shifted.into()) + 1,
-        _ => 4,
-    }
-}
-
 pub fn merge_constant_stores(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let later = span(root, cx)?;
     let bytes = later.end - later.start;
@@ -63,6 +52,7 @@ pub fn merge_constant_stores(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let (earlier, low, high, access) = pair?;
     let (first, second) = (stored_constant(low, cx)?, stored_constant(high, cx)?);
     let both = if cx.subtarget().is_big_endian() { second.concat(first) } else { first.concat(second) };
+    let cost = |constant| cx.hooks().constant_cost(constant);
     require(cost(both) <= cost(first) + if first == second { 0 } else { cost(second) })?;
     let value = cx.constant(access.ty, &[both], false)?;
     cx.draft(op::G_STORE, &[], &[value.into(), cx.operand(low.inst, 1)], Flags::empty())?;
