@@ -326,7 +326,7 @@ impl Combiner<'_> {
             }
             op::G_BSWAP => something(self, 1)?.map(|bits| Bits::new(bits, width).reverse(8).low()),
             op::G_BITREVERSE => something(self, 1)?.map(|bits| bits.reverse_bits() >> (128 - width)),
-            _ => return None,
+            opcode => Known::fits(self.hooks().unsigned_width(opcode)?),
         })
     }
 

@@ -98,7 +98,11 @@ impl Combiner<'_> {
     /// Gives every drafted value a bank, and copies the operands that are on another.
     pub(super) fn assign_banks(&mut self) -> Option<()> {
         let root_bank = self.class(self.operands(self.root).iter().find_map(|operand| operand.as_value())?);
+        if root_bank == Class::NONE {
+            return Some(());
+        }
         for draft in std::mem::take(&mut self.engine.drafts.insts).into_iter().filter(|draft| draft.is_live) {
+            let mut may_read_across = true;
             for (index, slot) in draft.operands.clone().enumerate() {
                 let Some(value) = self.engine.drafts.operands[slot].as_value() else { continue };
                 let (bank, actual) =
@@ -106,6 +110,10 @@ impl Combiner<'_> {
                 if index < draft.results.into() {
                     self.function.set_class(value, bank);
                 } else if actual != bank && draft.opcode != op::COPY {
+                    if may_read_across && self.hooks().reads_one_across(draft.opcode, self.ty(value), actual, bank) {
+                        may_read_across = false;
+                        continue;
+                    }
                     require(self.may_copy(actual, bank))?;
                     let copy = Operand::from(self.new_value(self.ty(value), bank));
                     let drafts = &mut self.engine.drafts;

@@ -62,6 +62,16 @@ pub trait Hooks: Sync {
         None
     }
 
+    /// How many low bits of the result of one of the target's own opcodes may be set, if not all.
+    fn unsigned_width(&self, _opcode: Opcode) -> Option<u32> {
+        None
+    }
+
+    /// Whether MIR text states a function's subnormal modes itself, so that IR attributes and flags do not count.
+    fn has_mode_register(&self) -> bool {
+        false
+    }
+
     /// Whether an access of type `accessed` can fold a constant `offset` into its address.
     fn is_legal_offset(&self, subtarget: &Subtarget, offset: i64, accessed: Ty, address_space: u32) -> bool;
 
@@ -84,6 +94,11 @@ pub trait Hooks: Sync {
     /// After bank selection, the bank for operand `index` of a new instruction that stands in for a value on
     /// `root_bank`, or `None` if the instruction cannot stand there.
     fn bank_of(&self, opcode: Opcode, index: usize, ty: Ty, root_bank: Class) -> Option<Class>;
+
+    /// Whether `opcode` can read one of its operands, of type `ty`, from the bank `from` in place of `wanted`.
+    fn reads_one_across(&self, _opcode: Opcode, _ty: Ty, _from: Class, _wanted: Class) -> bool {
+        false
+    }
 
     /// Whether a `COPY` may move a value between these banks.
     fn can_copy(&self, from: Class, to: Class) -> bool;

@@ -98,8 +98,8 @@ impl<'a> Reader<'a> {
             Some(None) => refuse!(name, "the IR module does not define `{name}`"),
             found => found.flatten().unwrap_or_default(),
         };
-        function.attributes = self.attributes(&header, &attributes);
         self.current_subtarget = self.subtarget_index(&attributes).map_err(|message| Fault::at(name, message))?;
+        function.attributes = self.attributes(&header, &attributes);
         // A tagged global's address is not the plain sum of its page and its offset.
         let is_tagged =
             [attributes.features, &self.options.features].iter().any(|list| list.contains("+tagged-globals"));
@@ -119,6 +119,9 @@ impl<'a> Reader<'a> {
     fn attributes(&self, header: &Header<'_>, ir: &IrAttributes<'_>) -> Attributes {
         let denormals = ir.denormals.map_or(self.options.denormals, parse_denormals);
         let denormals_f32 = ir.denormals_f32.map(parse_denormals).or(self.options.denormals_f32).unwrap_or(denormals);
+        let has_mode_register = self.cache.subtargets[self.current_subtarget].target().hooks.has_mode_register();
+        let [denormals, denormals_f32] =
+            if has_mode_register { [Denormals::Ieee; 2] } else { [denormals, denormals_f32] };
         Attributes {
             stage: header.stage,
             optimize_for_size: ir.optimize_for_size || ir.minimize_size,

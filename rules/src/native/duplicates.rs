@@ -23,6 +23,10 @@ fn merge_duplicate(root: Inst, reach: Reach, cx: &mut Combiner<'_>) -> Option<()
         cx.replace(cx.value(removed, index), cx.value(kept, index))?;
     }
     cx.remove(removed);
+    if kept == root {
+        // Other rules have yet to see the root.
+        cx.watch(cx.value(root, 0));
+    }
     cx.commit()
 }
 

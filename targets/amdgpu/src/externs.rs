@@ -2,8 +2,9 @@
 
 use combiner_runtime::ir::{Denormals, Inst};
 use combiner_runtime::lang::{Combiner, List, Value, prelude};
-use combiner_runtime::{Bits, float};
+use combiner_runtime::{Bits, Ty, float};
 
+use crate::banks::{SGPR, VGPR};
 use crate::generated::op;
 
 /// How many users, or how many definitions, a question looks at before it gives up.
@@ -14,7 +15,8 @@ pub fn ieee_mode(cx: &mut Combiner<'_>) -> Option<bool> {
 }
 
 pub fn clamps_nan_to_zero(cx: &mut Combiner<'_>) -> Option<bool> {
-    Some(cx.attributes.clamp_nan_to_zero)
+    // From gfx12 on there is no bit to say otherwise.
+    Some(cx.attributes.clamp_nan_to_zero || cx.subtarget().has("gfx12-insts"))
 }
 
 pub fn float_constant(x: Value, cx: &mut Combiner<'_>) -> Option<Bits> {
@@ -47,8 +49,7 @@ pub fn is_negation_free(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
 
 pub fn is_canonical(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
     let width = cx.ty(x).bits();
-    let keeps_subnormals =
-        Denormals::Ieee == if width == 32 { cx.attributes.denormals_f32 } else { cx.attributes.denormals };
+    let keeps_subnormals = prelude::keeps_subnormals(cx.ty(x), cx)?;
     // Before gfx9, a minimum hands a subnormal on whatever the mode.
     let is_minimum_canonical = cx.attributes.ieee_mode && (keeps_subnormals || cx.subtarget().has("gfx9-insts"));
     let mut pending = List::from_slice(&[x]);
@@ -70,7 +71,13 @@ pub fn is_canonical(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
             op::G_FNEG | op::G_FABS | op::G_FCOPYSIGN | op::COPY => 0..1,
             op::G_SELECT => 1..3,
             op::G_BUILD_VECTOR => 0..cx.sources(cx.def(value)).len(),
-            _ => return Some(false),
+            _ => match cx.lane_origin(value).filter(|&(vector, _)| cx.ty(vector).bits() == width) {
+                Some((vector, _)) => {
+                    pending.push(vector);
+                    continue;
+                }
+                None => return Some(false),
+            },
         };
         for source in &cx.sources(cx.def(value))[inherited] {
             pending.push(source.as_value().filter(|&source| cx.ty(source).bits() == width)?);
@@ -91,3 +98,26 @@ const ROUNDING: &[combiner_runtime::opcode::Opcode] = &[
     op::AMDGCN_EXP2, op::AMDGCN_FRACT, op::AMDGCN_FREXP_MANT, op::AMDGCN_DIV_FIXUP, op::AMDGCN_FMUL_LEGACY,
     op::AMDGCN_FMA_LEGACY,
 ];
+
+pub fn flushes_subnormals(ty: Ty, cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(Denormals::Flushed == if ty.bits() == 32 { cx.attributes.denormals_f32 } else { cx.attributes.denormals })
+}
+
+pub fn is_vgpr(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(cx.class(x) == VGPR)
+}
+
+pub fn is_sgpr(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(cx.class(x) == SGPR)
+}
+
+pub fn feeds_packed_arithmetic(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    let is_packed = |user| matches!(cx.opcode(user), op::G_FADD | op::G_FMUL | op::G_FMA);
+    let is_copy_for_packed = |user| {
+        cx.opcode(user) == op::COPY
+            && cx.results(user).first().is_some_and(|copy| cx.users(copy.value()).all(is_packed))
+    };
+    let feeds = cx.users(x).all(|user| is_packed(user) || is_copy_for_packed(user));
+    cx.watch(x);
+    Some(feeds)
+}

@@ -7,12 +7,8 @@ use combiner_runtime::ir::{Attributes, Class, Denormals, Function, Operand};
 use combiner_runtime::opcode::Opcode;
 use combiner_runtime::target::{Hooks, SignBits, Subtarget};
 
+use crate::banks::{self, AGPR, SGPR, VGPR};
 use crate::generated::op;
-
-const SGPR: Class = Class(1);
-const VGPR: Class = Class(2);
-const AGPR: Class = Class(3);
-const VCC: Class = Class(4);
 
 /// The address spaces.
 const FLAT: u32 = 0;
@@ -82,16 +78,33 @@ impl Hooks for AmdGpu {
         false
     }
 
+    /// A scalar condition reaches `scc` by a compare with zero.
+    fn tests_low_bit(&self) -> bool {
+        false
+    }
+
     fn sign_bits(&self, opcode: Opcode, result: Ty) -> Option<SignBits> {
-        let significant = match opcode {
+        let value_bits = match opcode {
             op::G_AMDGPU_SMED3 | op::G_AMDGPU_UMED3 => return Some(SignBits { at_least: 1, picks_an_operand: true }),
             op::G_AMDGPU_BUFFER_LOAD_SBYTE | op::G_AMDGPU_S_BUFFER_LOAD_SBYTE => 7,
-            op::G_AMDGPU_BUFFER_LOAD_UBYTE | op::G_AMDGPU_S_BUFFER_LOAD_UBYTE => 8,
             op::G_AMDGPU_BUFFER_LOAD_SSHORT | op::G_AMDGPU_S_BUFFER_LOAD_SSHORT => 15,
-            op::G_AMDGPU_BUFFER_LOAD_USHORT | op::G_AMDGPU_S_BUFFER_LOAD_USHORT => 16,
             _ => return None,
         };
-        Some(SignBits { at_least: result.bits().checked_sub(significant)?, picks_an_operand: false })
+        Some(SignBits { at_least: result.bits().checked_sub(value_bits)?, picks_an_operand: false })
+    }
+
+    fn unsigned_width(&self, opcode: Opcode) -> Option<u32> {
+        match opcode {
+            op::G_AMDGPU_BUFFER_LOAD_UBYTE | op::G_AMDGPU_S_BUFFER_LOAD_UBYTE => Some(8),
+            op::G_AMDGPU_BUFFER_LOAD_USHORT | op::G_AMDGPU_S_BUFFER_LOAD_USHORT => Some(16),
+            // A workgroup has at most 1,024 items.
+            op::AMDGCN_WORKITEM_ID_X | op::AMDGCN_WORKITEM_ID_Y | op::AMDGCN_WORKITEM_ID_Z => Some(10),
+            _ => None,
+        }
+    }
+
+    fn has_mode_register(&self) -> bool {
+        true
     }
 
     fn is_legal_offset(&self, subtarget: &Subtarget, offset: i64, accessed: Ty, address_space: u32) -> bool {
@@ -134,49 +147,16 @@ impl Hooks for AmdGpu {
         }
     }
 
-    /// Bank selection also splits, widens and wraps instructions in loops. Those that it would rewrite get no bank.
     fn bank_of(&self, opcode: Opcode, index: usize, ty: Ty, root_bank: Class) -> Option<Class> {
-        let is_condition = ty == Ty::scalar(1);
-        match (opcode, root_bank) {
-            (op::COPY | op::G_IMPLICIT_DEF | op::G_FREEZE, _) => Some(root_bank),
-            (op::G_CONSTANT | op::G_FCONSTANT, SGPR | VGPR) if !is_condition => Some(root_bank),
-            (op::G_CONSTANT | op::G_AND | op::G_OR | op::G_XOR, VCC) if is_condition => Some(VCC),
-            (op::G_ICMP | op::G_FCMP, VCC | VGPR) if index == 0 => is_condition.then_some(VCC),
-            (op::G_ICMP | op::G_FCMP, VCC | VGPR) => Some(VGPR),
-            (op::G_SELECT, VGPR) if index == 1 => is_condition.then_some(VCC),
-            _ if is_condition => None,
-            (op::G_MERGE_VALUES | op::G_UNMERGE_VALUES | op::G_BITCAST | op::G_TRUNC, SGPR | VGPR) => Some(root_bank),
-            (op::G_PTRTOINT | op::G_INTTOPTR | op::G_CONCAT_VECTORS, SGPR | VGPR) => Some(root_bank),
-            (op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC, SGPR | VGPR) => Some(root_bank),
-            (_, SGPR) => is_scalar_instruction(opcode, ty).then_some(SGPR),
-            (_, VGPR) => is_vector_instruction(opcode, ty).then_some(VGPR),
-            _ => None,
-        }
+        banks::bank_of(opcode, index, ty, root_bank)
+    }
+
+    fn reads_one_across(&self, opcode: Opcode, ty: Ty, from: Class, wanted: Class) -> bool {
+        (from, wanted) == (SGPR, VGPR) && banks::takes_scalar_operand(opcode, ty)
     }
 
     fn can_copy(&self, from: Class, to: Class) -> bool {
         from == to || matches!((from, to), (SGPR | VGPR | AGPR, VGPR | AGPR))
-    }
-}
-
-/// Whether the scalar unit runs `opcode` with an operand of type `ty`.
-fn is_scalar_instruction(opcode: Opcode, ty: Ty) -> bool {
-    match opcode {
-        op::G_AND | op::G_OR | op::G_XOR | op::G_SHL | op::G_LSHR | op::G_ASHR | op::G_SEXT_INREG | op::G_PTR_ADD => {
-            !ty.is_vector() && matches!(ty.bits(), 32 | 64)
-        }
-        op::G_ADD | op::G_SUB | op::G_MUL | op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => ty == Ty::scalar(32),
-        op::G_ZEXT | op::G_SEXT | op::G_ANYEXT => ty.is_scalar() && ty.bits() <= 64,
-        _ => false,
-    }
-}
-
-/// Whether the vector unit runs `opcode` with an operand of type `ty`, all of its operands in vector registers.
-fn is_vector_instruction(opcode: Opcode, ty: Ty) -> bool {
-    match opcode {
-        op::G_SHL | op::G_LSHR | op::G_ASHR | op::G_PTR_ADD => true,
-        op::G_EXTRACT_VECTOR_ELT | op::G_INSERT_VECTOR_ELT | op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD => false,
-        _ => ty.size() <= 32 || crate::TARGET.is_floating_point(opcode) && opcode != op::G_SELECT,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The AMDGPU combiners.
 
+mod banks;
 mod externs;
 mod hooks;
 

@@ -1,5 +1,6 @@
 //! MIR text through the reader, the printer and the command.
 
+mod amdgpu;
 mod command;
 mod damaged;
 mod facts;
