@@ -118,6 +118,19 @@ impl Dominators {
 }
 
 impl Combiner<'_> {
+    /// The last block that every way to each of `blocks` passes, if all can be reached and it is not far above them.
+    pub fn common_dominator(&mut self, blocks: &[Block]) -> Option<Block> {
+        const MAX_CLIMB: usize = 256;
+        let (tree, mut upper, mut climbed) = (&mut self.engine.analyses.dominators, *blocks.first()?, 0);
+        for &block in blocks {
+            while !tree.dominates(&self.function, upper, block) {
+                let node = tree.nodes.get(tree.numbers[upper.index()] as usize).filter(|_| climbed < MAX_CLIMB)?;
+                (upper, climbed) = (tree.nodes[node.dominator as usize].block, climbed + 1);
+            }
+        }
+        Some(upper)
+    }
+
     /// Whether every way to `lower` passes `upper` first. Nothing dominates an unreachable block.
     pub fn dominates(&mut self, upper: Inst, lower: Inst) -> bool {
         match (self.block(upper), self.block(lower)) {

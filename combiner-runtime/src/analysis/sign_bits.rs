@@ -2,6 +2,7 @@
 
 use super::HAS_SIGN_BITS;
 use crate::ir::{Inst, Value};
+use crate::lang::List;
 use crate::{Combiner, op};
 
 impl Combiner<'_> {
@@ -50,6 +51,29 @@ impl Combiner<'_> {
             }
             count => count.unwrap_or(1).max(known(self).sign_bits(width)).min(width),
         }
+    }
+
+    /// A phi holds one of the values that enter the phis around its loop.
+    fn phi_sign_bits(&mut self, phi: Inst, depth: u32) -> u32 {
+        const MAX_PHIS: usize = 8;
+        let (mut phis, mut next, mut least) = (List::from_slice(&[phi]), 0, u32::MAX);
+        while let Some(&inst) = phis.get(next) {
+            next += 1;
+            for index in (1..self.operands(inst).len()).step_by(2) {
+                let input = self.value(inst, index);
+                least = least.min(match self.is_forward_input(phi, input) {
+                    _ if least <= 1 || !self.is_defined(input) => return 1,
+                    true => self.sign_bits_at(input, depth),
+                    false if phis.contains(&self.def(input)) => continue,
+                    false if self.def_opcode(input) == op::G_PHI && phis.len() < MAX_PHIS => {
+                        phis.push(self.def(input));
+                        continue;
+                    }
+                    false => self.sign_bits_from(input, None),
+                });
+            }
+        }
+        least
     }
 
     fn copied_sign_bits(&mut self, value: Value, inst: Inst, depth: Option<u32>) -> Option<u32> {
@@ -102,18 +126,7 @@ impl Combiner<'_> {
             op::G_ICMP | op::G_FCMP if ty.is_vector() && self.hooks().vector_true_is_all_ones(self.subtarget()) => {
                 width
             }
-            op::G_PHI => {
-                let (depth, mut least) = (depth?, width);
-                for index in (1..count).step_by(2) {
-                    let input = self.value(inst, index);
-                    least = least.min(match self.is_forward_input(inst, input) {
-                        _ if least <= 1 || !self.is_defined(input) => return Some(1),
-                        true => self.sign_bits_at(input, depth),
-                        false => self.sign_bits_from(input, None),
-                    });
-                }
-                least
-            }
+            op::G_PHI => self.phi_sign_bits(inst, depth?),
             opcode => {
                 let rule = self.hooks().sign_bits(opcode, ty)?;
                 rule.at_least.max(if rule.picks_an_operand { least(self, 1..count) } else { 1 })

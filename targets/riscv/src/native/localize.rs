@@ -7,38 +7,35 @@ use combiner_runtime::ir::{Block, Place};
 use combiner_runtime::lang::{Combiner, Flags, Inst, List, Value, require};
 use combiner_runtime::op;
 
-/// With this many readers, building a value once saves more than its register costs. Zero has a register of its own.
-const WORTH_A_REGISTER: usize = 3;
+/// Saving and restoring the register that a shared value holds.
+const REGISTER_COST: usize = 2;
+
+/// An operand that reads the value, and the last place where the value can be built for it.
+#[derive(Clone, Copy)]
+struct Use {
+    user: Inst,
+    index: usize,
+    place: Place,
+}
 
 pub fn localize_constant(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
-    let value = cx.value(root, 0);
-    let mut users: List<Inst> = cx.users(value).filter(|&user| !takes_immediate(user, value, cx)).collect();
-    users.sort_unstable();
-    users.dedup();
-    let is_zero = cx.known_bits(value).zero.count_ones() == cx.ty(value).bits() && cx.opcode(root) != op::G_FCONSTANT;
-    // A small constant costs no more than the copy that a call or a phi would otherwise take.
-    let is_small = cx.opcode(root) == op::G_TRUNC || is_immediate(value, cx);
-    let would_copy = |user| is_small && matches!(cx.opcode(user), op::G_PHI | op::OTHER | op::OTHER_STAYS);
-    if !is_zero && users.iter().filter(|&&user| !would_copy(user)).count() >= WORTH_A_REGISTER {
-        users.retain(|user| would_copy(*user));
-    }
+    let (value, cost) = (cx.value(root, 0), cost(root, cx));
+    let mut uses = uses(value, cx);
+    let saving = |used: &Use| saving(root, cost, used.user, cx);
     let mut has_moved = false;
-    for user in users {
-        // A phi may name one block twice, and must then read one value.
-        let mut copies: List<(Place, Value)> = List::new();
-        for index in cx.results(user).len()..cx.operands(user).len() {
-            let place = (cx.operand(user, index) == value.into()).then(|| place_of_use(user, index, cx)).flatten();
-            let Some(place) = place.filter(|&place| !stands_at(root, place, cx)) else { continue };
-            let copy = match copies.iter().rev().take(8).find(|(earlier, _)| *earlier == place) {
-                Some(&(_, copy)) => copy,
-                None => {
-                    cx.insert_at(place);
-                    let copy = rebuild(value, cx)?;
-                    copies.push((place, copy));
-                    copy
-                }
-            };
-            cx.set_operand(user, index, copy);
+    if uses.iter().map(saving).sum::<usize>() >= cost + REGISTER_COST {
+        let sharing: List<Use>;
+        (sharing, uses) = uses.into_iter().partition(|used| saving(used) > 0);
+        if let Some(place) = shared_place(&sharing, cx).filter(|place| place.block() != cx.block(root)) {
+            build_for(&sharing, value, place, cx)?;
+            has_moved = true;
+        }
+    }
+    // A phi may name one block twice, and must then read one value.
+    uses.sort_by_key(|used| (used.user, used.place.block()));
+    for alike in uses.chunk_by(|a, b| (a.user, a.place) == (b.user, b.place)) {
+        if !stands_at(root, alike[0].place, cx) {
+            build_for(alike, value, alike[0].place, cx)?;
             has_moved = true;
         }
     }
@@ -46,15 +43,65 @@ pub fn localize_constant(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     cx.commit()
 }
 
+/// The operands that need `value` in a register.
+fn uses(value: Value, cx: &Combiner<'_>) -> List<Use> {
+    let mut users: List<Inst> = cx.users(value).filter(|&user| !takes_immediate(user, value, cx)).collect();
+    users.sort_unstable();
+    users.dedup();
+    let operands = users.into_iter().flat_map(|user| (0..cx.operands(user).len()).map(move |index| (user, index)));
+    let reading = operands.filter(|&(user, index)| cx.operand(user, index) == value.into());
+    reading.filter_map(|(user, index)| Some(Use { user, index, place: place_of_use(user, index, cx)? })).collect()
+}
+
+/// The last place that comes before all of `uses`.
+fn shared_place(uses: &[Use], cx: &mut Combiner<'_>) -> Option<Place> {
+    let block = cx.common_dominator(&uses.iter().map(|used| used.place.block()).collect::<List<_>>())?;
+    let within =
+        uses.iter().map(|used| used.user).filter(|&user| cx.block(user) == block && cx.opcode(user) != op::G_PHI);
+    let first = within.reduce(|first, user| if cx.precedes(user, first) { user } else { first });
+    // A branch that reads the value may stand behind another.
+    match first.filter(|&first| !is_branch(first, cx)) {
+        Some(first) => Some(cx.place_before(first)),
+        None => before_branches(block, cx),
+    }
+}
+
+fn build_for(uses: &[Use], value: Value, place: Place, cx: &mut Combiner<'_>) -> Option<()> {
+    cx.insert_at(place);
+    let copy = rebuild(value, cx)?;
+    uses.iter().for_each(|used| cx.set_operand(used.user, used.index, copy));
+    Some(())
+}
+
+/// How many instructions build the value of `inst`. Zero has a register of its own.
+fn cost(inst: Inst, cx: &Combiner<'_>) -> usize {
+    match cx.opcode(inst) {
+        op::G_TRUNC => cost(cx.def(cx.value(inst, 1)), cx),
+        op::G_CONSTANT => cx.scalar_constant(cx.value(inst, 0)).map_or(1, |constant| cx.hooks().constant_cost(constant) as usize),
+        op::G_FRAME_INDEX => 1,
+        _ => 2,
+    }
+}
+
+/// How many instructions `user` saves if it finds the value of `inst` in a register.
+fn saving(inst: Inst, cost: usize, user: Inst, cx: &Combiner<'_>) -> usize {
+    match cx.opcode(user) {
+        // These copy it to another register.
+        op::G_PHI | op::OTHER | op::OTHER_STAYS => cost.saturating_sub(1),
+        op::G_PTR_ADD | op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_STORE
+            if cx.opcode(inst) == op::G_FRAME_INDEX =>
+        {
+            0
+        }
+        _ => cost,
+    }
+}
+
 /// Whether the selector folds the constant into `user`, wherever it stands.
 fn takes_immediate(user: Inst, value: Value, cx: &Combiner<'_>) -> bool {
     matches!(cx.opcode(user), op::G_PTR_ADD | op::G_ADD | op::G_AND | op::G_SHL | op::G_LSHR | op::G_ASHR)
         && cx.value(user, 1) != value
-        && is_immediate(value, cx)
-}
-
-fn is_immediate(value: Value, cx: &Combiner<'_>) -> bool {
-    cx.signed_splat(value, false).is_some_and(|constant| (-2048..2048).contains(&constant))
+        && cx.signed_splat(value, false).is_some_and(|constant| (-2048..2048).contains(&constant))
 }
 
 /// The last place where operand `index` of `user` can be built.
@@ -67,10 +114,13 @@ fn place_of_use(user: Inst, index: usize, cx: &Combiner<'_>) -> Option<Place> {
     }
 }
 
+fn is_branch(inst: Inst, cx: &Combiner<'_>) -> bool {
+    matches!(cx.opcode(inst), op::G_BR | op::G_BRCOND | op::G_BRJT | op::G_BRINDIRECT)
+}
+
 /// The end of `block`, in front of its branches. There is none if a call can leave the block early.
 fn before_branches(block: Block, cx: &Combiner<'_>) -> Option<Place> {
-    let is_branch = |inst: &Inst| matches!(cx.opcode(*inst), op::G_BR | op::G_BRCOND | op::G_BRJT | op::G_BRINDIRECT);
-    let first = cx.insts_backward(block).take_while(is_branch).last();
+    let first = cx.insts_backward(block).take_while(|&inst| is_branch(inst, cx)).last();
     let chooses = first.is_some_and(|branch| cx.opcode(branch) != op::G_BR);
     require(chooses || cx.successors(block).len() == 1)?;
     Some(first.map_or(Place::end_of(block), |branch| cx.place_before(branch)))

@@ -1,15 +1,14 @@
 //! Phis.
 
-use combiner_runtime::lang::{Combiner, Flags, Inst, List, Operand, Ty, require};
+use combiner_runtime::lang::{Combiner, Flags, Inst, List, Operand, Ty, Value, require};
 use combiner_runtime::op;
 
 pub fn widen_phi(phi: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let (narrow, wide) = (cx.value(phi, 0), Ty::scalar(64));
     // A float stays as it is, since its bank is chosen by its neighbours.
-    let is_widened = |user| matches!(cx.opcode(user), op::G_SEXT | op::G_ZEXT | op::G_ANYEXT);
-    let is_integer = cx.users(narrow).take(64).any(is_widened);
-    cx.watch(narrow);
-    require(is_integer)?;
+    let is_extended = cx.uses(narrow).take(64).any(|(_, user)| matches!(user, op::G_SEXT | op::G_ZEXT | op::G_ANYEXT));
+    let is_truncated = |input: Value| cx.def_opcode(input) == op::G_TRUNC;
+    require(is_extended || cx.sources(phi).iter().filter_map(|input| input.as_value()).any(is_truncated))?;
     let mut operands: List<Operand> = cx.sources(phi).into();
     for operand in &mut operands {
         let Some(input) = operand.as_value() else { continue };
@@ -26,6 +25,13 @@ pub fn widen_phi(phi: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let result = cx.draft(op::G_PHI, &[wide], &operands, Flags::empty())?.get(0);
     cx.insert_at(cx.place_after(phi)?);
     let low = cx.build(op::G_TRUNC, cx.ty(narrow), &[result])?;
+    // Those that an earlier phi reads are not visited again.
+    for (user, _) in cx.uses(narrow).take(64).filter(|(_, opcode)| *opcode == op::G_ANYEXT).collect::<List<_>>() {
+        if cx.ty(cx.value(user, 0)) == wide {
+            cx.replace(cx.value(user, 0), result)?;
+            cx.remove(user);
+        }
+    }
     cx.replace(narrow, low)?;
     cx.remove(phi);
     cx.commit()
