@@ -105,6 +105,8 @@ impl Combiner<'_> {
             }
             op::G_SBFX => width + 1 - self.constant_below(self.value(inst, 3), width + 1).filter(|count| *count > 0)?,
             op::G_SEXTLOAD => (width + 1).checked_sub(self.access(inst)?.ty.size() / ty.lanes())?,
+            // A constant that is no valid amount makes poison, of which anything holds.
+            op::G_ASHR if amount(self).is_none() && self.scalar_constant(self.value(inst, 2)).is_some() => width,
             op::G_ASHR => operand(self, 1) + amount(self).unwrap_or(0),
             op::G_SHL => operand(self, 1).checked_sub(amount(self)?)?,
             op::G_AND

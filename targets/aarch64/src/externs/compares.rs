@@ -46,6 +46,6 @@ pub fn is_compare_chain(value: Value, cx: &mut Combiner<'_>) -> Option<bool> {
 }
 
 pub fn is_shared_condition(condition: Value, select: Value, cx: &mut Combiner<'_>) -> Option<bool> {
-    let is_near = cx.block(cx.def(condition)) == cx.block(cx.def(select));
+    let is_near = cx.use_count(condition) > 1 && cx.block(cx.def(condition)) == cx.block(cx.def(select));
     Some(is_near && cx.users(condition).take(MAX_USERS as usize).any(|user| cx.opcode(user) != op::G_SELECT))
 }

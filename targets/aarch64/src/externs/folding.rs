@@ -64,6 +64,9 @@ pub fn is_address_computed(pointer: Value, cx: &mut Combiner<'_>) -> Option<bool
 }
 
 pub fn is_shift_foldable(shifted: Value, cx: &mut Combiner<'_>) -> Option<bool> {
+    if cx.use_count(shifted) == 1 {
+        return Some(false);
+    }
     let scale = 1 << cx.constant_below(cx.value(cx.def(shifted), 2), 32)?;
     let folds = |user, cx: &Combiner<'_>| match cx.opcode(user) {
         // An address scales its index only by the size of the access.
@@ -78,5 +81,5 @@ pub fn is_shift_foldable(shifted: Value, cx: &mut Combiner<'_>) -> Option<bool> 
         }
         _ => false,
     };
-    Some(cx.use_count(shifted) > 1 && all_users(shifted, cx, folds))
+    Some(all_users(shifted, cx, folds))
 }

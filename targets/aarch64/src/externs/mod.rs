@@ -3,14 +3,12 @@
 mod compares;
 mod folding;
 mod immediates;
-mod lanes;
 
 use combiner_runtime::lang::Combiner;
 
 pub use compares::*;
 pub use folding::*;
 pub use immediates::*;
-pub use lanes::*;
 
 pub fn is_darwin(cx: &mut Combiner<'_>) -> Option<bool> {
     Some(cx.subtarget().is_darwin())
