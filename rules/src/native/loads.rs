@@ -1,7 +1,7 @@
 //! Loads whose users, or whose neighbours, decide what they become.
 
 use combiner_runtime::lang::{Combiner, Flags, Inst, List, Opcode, Ty, Value, require};
-use combiner_runtime::{Takeover, op};
+use combiner_runtime::{Takeover, externs, op};
 
 use super::MAX_USERS;
 
@@ -100,6 +100,8 @@ pub fn load_or_combine(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let (is_straight, is_reversed) = if cx.subtarget().is_big_endian() { (falls, rises) } else { (rises, falls) };
     // Swapping the bytes would also swap them within a wider piece.
     require(is_straight || is_reversed && size == ty.bits() && pieces.iter().all(|piece| piece.size == 8))?;
+    // Where a target has no instruction for it, LLVM 22 expands a swap of 64 bits with a wrong mask.
+    require(is_straight || size < 64 || externs::is_legal(op::G_BSWAP, &[ty], cx)?)?;
 
     require(pieces.iter().all(|piece| cx.block(piece.load) == cx.block(lowest.load)))?;
     let last =

@@ -231,15 +231,15 @@ fn check<'b>(
 ) -> Result<(), Failure> {
     let outcome = bench.try_example(rule, example).map_err(|error| Failure::Outdated(error.to_string()))?;
     let (fires, changes) = (outcome.actual.fires, || format::changes(&outcome.actual.before, &outcome.actual.after));
-    if let Some(fault) = &outcome.fault {
-        return Err(Failure::Wrong(format!("{fault}\n{}", changes())));
-    }
     if fires != example.fires {
         let what = if fires { format!("fires:\n{}", changes()) } else { "does not fire".to_owned() };
         return Err(Failure::Outdated(format!("`{rule}` {what}")));
     }
     let spans = outcome.failed_guards.iter().chain(fires.then_some(&outcome.rule.name_span));
     shown.extend(spans.map(|span| place(outcome.program, *span)));
+    if let Some(fault) = &outcome.fault {
+        return Err(Failure::Wrong(format!("{fault}\n{}", changes())));
+    }
     if refresh {
         *example = outcome.actual;
     } else if example.after != outcome.actual.after {

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use combine_dsl::program::{Opcode, OperandKind};
 use combiner_runtime::generated::OPCODES;
-use combiner_runtime::ir::Function;
+use combiner_runtime::ir::{Function, Operand};
 use combiner_runtime::{Bits, Ty, op};
 use fastrand::Rng;
 use gicombine_examples::random::{Catalog, Genes, Mould, Shape, Sketch, opcode_shapes};
@@ -35,9 +35,10 @@ struct Computer {
     has_vectors: bool,
 }
 
+/// Without Zbb, LLVM 22 expands a 64-bit `G_BSWAP` with a wrong mask.
 const COMPUTERS: [Computer; 2] = [
     Computer { arch: "aarch64", features: "+fullfp16", ret: "RET_ReallyLR", has_vectors: true },
-    Computer { arch: "riscv64", features: "+m,+a,+f,+d", ret: "PseudoRET", has_vectors: false },
+    Computer { arch: "riscv64", features: "+m,+a,+f,+d,+zbb", ret: "PseudoRET", has_vectors: false },
 ];
 
 /// One instruction between loads and stores, with memory before it and what the interpreter allows after it.
@@ -124,7 +125,7 @@ impl Computer {
                 }
                 let case = bench.load(&setting, &body, |loaded| {
                     let function = &loaded.function;
-                    is_natural(opcode, function).then(|| through_memory(&loaded.body(function), function))
+                    is_natural(opcode, function).then(|| through_memory(&body, function))
                 });
                 let Ok(Some((body, inputs))) = case else { continue };
                 let mut rng = Rng::with_seed(cases.len() as u64);
@@ -242,18 +243,27 @@ fn is_natural(opcode: &Opcode, function: &Function) -> bool {
     let info = OPCODES[usize::from(function.opcode(inst).0)];
     let types = info.types(function.operands(inst), function).unwrap();
     let is_compare = opcode.operands.iter().any(|operand| operand.kind == OperandKind::Predicate);
-    opcode.types.iter().zip(types).all(|(var, ty)| {
-        let is_shaped = opcode.requires.is_some() || ty.has_shape_of(types[0]);
-        is_shaped
-            && match opcode.frame[*var].name.as_str() {
-                "P" => ty.is_pointer(),
-                "C" => ty.bits() == 1,
-                "D" if is_compare => ty.bits() == 1,
-                "S" => ty == types[0],
-                "I" => ty == Ty::scalar(64),
-                _ => !ty.is_pointer() && ty.bits() > 1,
-            }
-    })
+    let is_trivial =
+        |operand: &Operand| operand.as_predicate().is_some_and(|it| matches!(it.spelling(), "true" | "false"));
+    let is_unusual = match function.opcode(inst) {
+        op::G_FCMP => function.operands(inst).iter().any(is_trivial),
+        op::G_UNMERGE_VALUES => types[1].is_vector() && types[0].elem() != types[1].elem(),
+        op::G_BSWAP => types[0].bits() == 8,
+        _ => function.memory(inst).iter().any(|access| access.ty.bits() % 8 != 0),
+    };
+    !is_unusual
+        && opcode.types.iter().zip(types).all(|(var, ty)| {
+            let is_shaped = opcode.requires.is_some() || ty.has_shape_of(types[0]);
+            is_shaped
+                && match opcode.frame[*var].name.as_str() {
+                    "P" => ty.is_pointer(),
+                    "C" => ty.bits() == 1,
+                    "D" if is_compare => ty.bits() == 1,
+                    "S" => ty == types[0],
+                    "I" => ty == Ty::scalar(64),
+                    _ => !ty.is_pointer() && ty.bits() > 1,
+                }
+        })
 }
 
 /// The body with a load for each result of `INPUT` and a store for each operand of `OUTPUT`, and the inputs' types.

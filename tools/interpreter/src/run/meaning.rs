@@ -4,7 +4,7 @@ use combine_dsl::program::{FunctionId, MeaningStep, OpcodeId};
 use combine_dsl::semantics::{Answer, Evaluator, FloatFormat, Lane, Reg, Stop, Term, Terms, Value, World};
 use combiner_runtime::ir::{self, Attributes, Function, Inst};
 use combiner_runtime::target::Subtarget;
-use combiner_runtime::{Combiner, Engine, Flags, Switches};
+use combiner_runtime::{Combiner, Engine, Flags, Switches, op};
 use fastrand::Rng;
 use gicombine_prover::sample::interesting;
 use rustc_hash::FxHashMap;
@@ -160,6 +160,14 @@ impl<'a> Meanings<'a> {
                 }
             }
             self.0.loosen(&instruction, &operands, index, &mut computed.lanes);
+            // A lane that a mask leaves out is poison, and may so be anything. Rules put such lanes for those of a
+            // `G_IMPLICIT_DEF`, which stands for poison as well.
+            if side == Side::After && function.opcode(inst) == op::G_SHUFFLE_VECTOR {
+                let picks = function.as_mask(function.operand(inst, 3)).unwrap_or_default();
+                for (lane, _) in computed.lanes.iter_mut().zip(picks).filter(|(_, pick)| **pick < 0) {
+                    *lane = Lane::plain(self.0.world.choose(&mut self.0.terms, result.ty.bits()));
+                }
+            }
             // A meaning allows any NaN, and processors make quiet ones.
             if let Some(format) = FloatFormat::of(result.ty.bits()).filter(|_| side == Side::After && opcode.rounds) {
                 for lane in &mut computed.lanes {
