@@ -177,7 +177,9 @@ impl<'b> Suite<'b> {
                     .push(format!("{}: in a new example, {cause}", file.path.with_extension(EXTENSION).display()));
             }
         }
-        let at = file.entries.iter().rposition(|entry| entry.rule == rule).map_or(file.entries.len(), |last| last + 1);
+        let mut own = (0..file.entries.len()).filter(|&at| file.entries[at].rule == rule);
+        let at = if want.guard.is_none() { own.next() } else { own.next_back().map(|last| last + 1) };
+        let at = at.unwrap_or(file.entries.len());
         let comments = want.guard.iter().map(|guard| format!("# Against `{guard}`.")).collect();
         file.entries.insert(at, Entry { comments, line: 0, rule, claim: Claim::Example(example) });
         file.is_changed = true;

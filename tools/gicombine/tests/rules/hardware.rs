@@ -25,8 +25,9 @@ const SIZE: u32 = 24 * SLOT;
 const CASES: usize = 8;
 const RUNS: usize = 24;
 
-/// The opcodes that neither back end compiles, or whose result is all open.
-const UNCHECKED: &[&str] = &[];
+/// The opcodes that neither back end compiles at the types here, or whose result is all open.
+const UNCHECKED: &[&str] =
+    &["G_IMPLICIT_DEF", "G_BUILD_VECTOR_TRUNC", "G_SPLAT_VECTOR", "G_VSCALE", "G_FMINNUM_IEEE", "G_FMAXNUM_IEEE"];
 
 struct Computer {
     arch: &'static str,
@@ -71,7 +72,7 @@ fn meanings_agree_with_llc_and_qemu() {
                         .push(format!("{arch}: byte {at} is {is:#x}, not {allowed}, from {input:02x?} and\n{body}"));
                     break;
                 }
-                let is_computed = |(cell, byte): (&Cell, &u8)| cell.exact().is_some() && *cell != exactly(byte);
+                let is_computed = |(cell, byte): (&Cell, &u8)| !cell.allows(exactly(byte));
                 *checked.entry(case.opcode.clone()).or_insert(0) +=
                     usize::from(allowed.iter().zip(input).any(is_computed));
             }
@@ -106,7 +107,7 @@ impl Computer {
         for shape in opcode_shapes() {
             let shape = Shape { types: types.clone(), ..shape };
             let (mould, opcode) = (Mould::new(&shape), &shape.program[shape.variant.root().opcode]);
-            let bodies = seeds(400).filter_map(|seed| {
+            let bodies = seeds(2000).filter_map(|seed| {
                 let mut genes = Genes::wild(seed).with_plain_kinds(&["use", "flag", "ordering", "align"]);
                 let mut sketch = Sketch::new(&catalog, &mut genes);
                 sketch.add(&mould, "")?;
@@ -248,6 +249,7 @@ fn is_natural(opcode: &Opcode, function: &Function) -> bool {
     let is_unusual = match function.opcode(inst) {
         op::G_FCMP => function.operands(inst).iter().any(is_trivial),
         op::G_UNMERGE_VALUES => types[1].is_vector() && types[0].elem() != types[1].elem(),
+        op::G_UBFX | op::G_SBFX => (2..4).any(|at| function.constant_below(function.value(inst, at), 32).is_none()),
         op::G_BSWAP => types[0].bits() == 8,
         _ => function.memory(inst).iter().any(|access| access.ty.bits() % 8 != 0),
     };

@@ -253,16 +253,26 @@ impl<'a> Machine<'a> {
             plain_access(inst, function).filter(|access| fits(access.ty.size())).ok_or(Ending::Unsettled(inst))?;
         let (bits, mut seen) = (access.ty.size(), vec![vec![Cell::exactly(address)]]);
         let stored = ty.with_bits(bits / ty.lanes());
+        within_memory(inst, address, bits.div_ceil(8))?;
         if is_store {
             let lanes: Vec<_> = self.read(value).iter().map(|lane| lane.map(|bits| bits.zext(stored.bits()))).collect();
-            seen.push(to_bytes(&lanes, stored, is_big_endian));
-            self.memory.write(space, address, &seen[1]);
+            seen.push(self.write(space, address, to_bytes(&lanes, stored, is_big_endian)));
         }
         if !access.is_simple() {
             self.event(EventKind::Access { is_store, bits }, Some(inst), seen);
         }
         let count = if is_store { 0 } else { bits.div_ceil(8) };
         Ok(from_bytes(&self.memory.read(space, address, count), stored, is_big_endian))
+    }
+
+    /// Gives what was written. Real memory holds bits, and rules rely on that, so storing poison leaves any bits.
+    fn write(&mut self, space: u32, address: Bits, mut bytes: Vec<Cell>) -> Vec<Cell> {
+        let mut rng = keyed((self.seed, self.turn, address));
+        for byte in bytes.iter_mut().filter(|byte| byte.is_poison && self.side == Side::After) {
+            *byte = Cell::exactly(Bits::new(rng.u8(..).into(), 8));
+        }
+        self.memory.write(space, address, &bytes);
+        bytes
     }
 
     fn copy_or_fill(&mut self, inst: Inst) -> Result<(), Ending> {
@@ -275,11 +285,13 @@ impl<'a> Machine<'a> {
             return Ok(());
         }
         let (to, space) = (self.exact(inst, 0)?, |index| function.ty(function.value(inst, index)).address_space());
-        let mut bytes = match opcode {
+        within_memory(inst, to, size)?;
+        let bytes = match opcode {
             op::G_BZERO => vec![Cell::exactly(Bits::zero(8)); size as usize],
             op::G_MEMSET => vec![self.read(function.value(inst, 1))[0].map(|bits| bits.zext(8)); size as usize],
             _ => {
                 let from = self.exact(inst, 1)?;
+                within_memory(inst, from, size)?;
                 let overlaps = space(0) == space(1) && (1..size.into()).contains(&(to - from).abs().low());
                 if overlaps && opcode != op::G_MEMMOVE {
                     return Err(Ending::Undefined(inst));
@@ -287,11 +299,13 @@ impl<'a> Machine<'a> {
                 self.memory.read(space(1), from, size)
             }
         };
-        // A copy may go through registers of any width, in which poison spreads.
-        if self.side == Side::Before && bytes.iter().any(|byte| byte.is_poison) {
-            bytes.fill(Cell::unknown(self.side, 8));
-        }
-        self.memory.write(space(0), to, &bytes);
+        self.write(space(0), to, bytes);
         Ok(())
     }
+}
+
+/// No object reaches the end of its address space.
+fn within_memory(inst: Inst, address: Bits, size: u32) -> Result<(), Ending> {
+    let wraps = (address + Bits::new(size.into(), address.width())).unsigned_cmp(address).is_lt();
+    if wraps { Err(Ending::Undefined(inst)) } else { Ok(()) }
 }

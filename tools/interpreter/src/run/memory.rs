@@ -1,4 +1,4 @@
-//! Memory, in which every address can be read.
+//! Memory, in which every address holds something.
 
 use std::collections::BTreeMap;
 
