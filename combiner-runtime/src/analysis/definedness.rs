@@ -90,6 +90,8 @@ impl Combiner<'_> {
     /// Whether no lane of `value` can be a NaN or, with `only_signalling`, a signalling one.
     pub fn is_never_nan(&mut self, value: Value, only_signalling: bool) -> bool {
         self.holds_behind(value, |cx, inst| match cx.opcode(inst) {
+            // The flag says nothing of a result that is no float.
+            op::G_FCMP | op::G_FPTOSI | op::G_FPTOUI | op::G_FPTOSI_SAT | op::G_FPTOUI_SAT => Verdict::Fails,
             opcode if cx.flags(inst).contains(Flags::NNAN) && cx.info(opcode).flags.contains(Flags::NNAN) => {
                 Verdict::Holds
             }

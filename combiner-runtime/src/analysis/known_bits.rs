@@ -196,7 +196,8 @@ impl Combiner<'_> {
                 let b = operand(self, 2);
                 Known { zero: a.zero & b.zero | a.one & b.one, one: a.zero & b.one | a.one & b.zero }
             }
-            op::G_SELECT => self.known_in_common(inst, 2..4, depth),
+            // With `nsz`, a zero may come out with either sign.
+            op::G_SELECT if !self.flags(inst).contains(crate::Flags::NSZ) => self.known_in_common(inst, 2..4, depth),
             op::G_SMIN | op::G_SMAX | op::G_INSERT_VECTOR_ELT => self.known_in_common(inst, 1..3, depth),
             op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_CONCAT_VECTORS => {
                 self.known_in_common(inst, 1..self.operands(inst).len(), depth)

@@ -120,7 +120,8 @@ impl Combiner<'_> {
             op::G_ADD | op::G_SUB => least(self, 1..3) - 1,
             op::G_MUL => (operand(self, 1) + operand(self, 2)).checked_sub(width + 1)?,
             op::G_SREM => operand(self, 1),
-            op::G_SELECT => least(self, 2..4),
+            // With `nsz`, a zero may come out with either sign.
+            op::G_SELECT if !self.flags(inst).contains(crate::Flags::NSZ) => least(self, 2..4),
             op::G_BUILD_VECTOR | op::G_CONCAT_VECTORS => least(self, 1..count),
             op::G_SHUFFLE_VECTOR if self.as_mask(self.operand(inst, 3))?.iter().all(|pick| *pick >= 0) => {
                 least(self, 1..3)

@@ -140,6 +140,10 @@ impl Combiner<'_> {
 
     /// Drafts an instruction with a type for each declared result, unless it would be ill-typed.
     pub fn draft(&mut self, opcode: Opcode, types: &[Ty], sources: &[Operand], flags: Flags) -> Option<Results> {
+        // `G_BITCAST` takes pointers, and the pseudo opcode, which is what was proved, does not.
+        if opcode == op::BITCAST_OR_SAME && types[0].is_pointer() && types[0] != self.ty(sources[0].value()) {
+            return self.refuse(|cx| Refusal::Mismatch(types[0], cx.ty(sources[0].value())));
+        }
         let Some(opcode) = self.real_opcode(opcode, types, sources) else {
             return Some(Results { first: sources[0].value(), count: 1 });
         };

@@ -20,7 +20,7 @@ pub(crate) fn moves(constant: Bits) -> u32 {
         return 1;
     }
     // The first move fills the other 16-bit chunks with zeros or with ones, and each further one sets a chunk.
-    let chunks = (0..constant.width().div_ceil(16)).map(|chunk| (constant.low() >> (16 * chunk)) as u16);
+    let chunks = (0..constant.width().div_ceil(16)).map(|chunk| constant.lshr(16 * chunk).low() as u16);
     let differing = |filler| chunks.clone().filter(|&chunk| chunk != filler).count();
     differing(0).min(differing(u16::MAX)).max(1) as u32
 }

@@ -77,7 +77,9 @@ fn build_for(uses: &[Use], value: Value, place: Place, cx: &mut Combiner<'_>) ->
 fn cost(inst: Inst, cx: &Combiner<'_>) -> usize {
     match cx.opcode(inst) {
         op::G_TRUNC => cost(cx.def(cx.value(inst, 1)), cx),
-        op::G_CONSTANT => cx.scalar_constant(cx.value(inst, 0)).map_or(1, |constant| cx.hooks().constant_cost(constant) as usize),
+        op::G_CONSTANT => {
+            cx.scalar_constant(cx.value(inst, 0)).map_or(1, |constant| cx.hooks().constant_cost(constant) as usize)
+        }
         op::G_FRAME_INDEX => 1,
         _ => 2,
     }

@@ -169,7 +169,10 @@ impl<'a> Machine<'a> {
                 let symbol = function.as_symbol(function.operand(inst, 1)).ok_or(Ending::Unsettled(inst))?;
                 let address = ((i128::from(symbol.origin) + 1) << 20) + i128::from(symbol.offset);
                 self.define(inst, |this, _, value| {
-                    vec![Cell::exactly(Bits::from_signed(address, this.ty(value).bits()))]
+                    vec![
+                        Cell::exactly(Bits::from_signed(address, this.ty(value).bits()));
+                        this.ty(value).lanes() as usize
+                    ]
                 });
             }
             op::G_INDEXED_LOAD | op::G_INDEXED_SEXTLOAD | op::G_INDEXED_ZEXTLOAD | op::G_INDEXED_STORE => {

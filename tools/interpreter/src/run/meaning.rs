@@ -4,7 +4,7 @@ use combine_dsl::program::{FunctionId, MeaningStep, OpcodeId};
 use combine_dsl::semantics::{Answer, Evaluator, FloatFormat, Lane, Reg, Stop, Term, Terms, Value, World};
 use combiner_runtime::ir::{self, Attributes, Function, Inst};
 use combiner_runtime::target::Subtarget;
-use combiner_runtime::{Combiner, Engine, Flags, Switches, op};
+use combiner_runtime::{Bits, Combiner, Engine, Flags, Switches, Ty, op};
 use fastrand::Rng;
 use gicombine_prover::sample::interesting;
 use rustc_hash::FxHashMap;
@@ -123,6 +123,23 @@ impl<'a> Meanings<'a> {
         self.decide(is_true.bits())
     }
 
+    /// Whether a rounded result may be a subnormal that the function does not keep.
+    fn may_flush(&mut self, float: Term) -> bool {
+        let mut ask =
+            |name, argument| self.0.call(name, &[argument]).ok().and_then(|answer| self.decide(answer.bits()));
+        ask("keeps_subnormals", Value::Type(Ty::scalar(float.width()))) != Some(true)
+            && ask("is_subnormal", Value::Bits(float)) != Some(false)
+    }
+
+    /// A meaning allows any NaN, and says nothing of flushing. Processors make quiet NaNs, and do flush.
+    fn as_processors_do(&mut self, float: Bits) -> Bits {
+        match FloatFormat::of(float.width()) {
+            Some(format) if format.is_nan(float) => float | format.quiet_nan(),
+            _ if self.may_flush(Term::Known(float)) => float & !Bits::mask(float.width() - 1, float.width()),
+            _ => float,
+        }
+    }
+
     /// The lanes of each result of `inst`. `loaded` is what a load finds in memory.
     pub fn results(
         &mut self,
@@ -154,25 +171,22 @@ impl<'a> Meanings<'a> {
                 results.push(vec![unknown; result.ty.lanes() as usize]);
                 continue;
             };
-            if side == Side::Before && opcode.rounds && function.flags(inst).intersects(INEXACT) {
-                for lane in &mut computed.lanes {
+            let is_float = opcode.rounds && FloatFormat::of(result.ty.bits()).is_some();
+            for lane in computed.lanes.iter_mut().filter(|_| is_float && side == Side::Before) {
+                if function.flags(inst).intersects(INEXACT) || self.may_flush(lane.value) {
                     lane.value = self.0.world.variable(&mut self.0.terms, result.ty.bits());
                 }
             }
             self.0.loosen(&instruction, &operands, index, &mut computed.lanes);
+            for lane in computed.lanes.iter_mut().filter(|_| is_float && side == Side::After) {
+                lane.value = lane.value.known().map_or(lane.value, |float| Term::Known(self.as_processors_do(float)));
+            }
             // A lane that a mask leaves out is poison, and may so be anything. Rules put such lanes for those of a
             // `G_IMPLICIT_DEF`, which stands for poison as well.
             if side == Side::After && function.opcode(inst) == op::G_SHUFFLE_VECTOR {
                 let picks = function.as_mask(function.operand(inst, 3)).unwrap_or_default();
                 for (lane, _) in computed.lanes.iter_mut().zip(picks).filter(|(_, pick)| **pick < 0) {
                     *lane = Lane::plain(self.0.world.choose(&mut self.0.terms, result.ty.bits()));
-                }
-            }
-            // A meaning allows any NaN, and processors make quiet ones.
-            if let Some(format) = FloatFormat::of(result.ty.bits()).filter(|_| side == Side::After && opcode.rounds) {
-                for lane in &mut computed.lanes {
-                    let nan = lane.value.known().filter(|bits| format.is_nan(*bits));
-                    lane.value = nan.map_or(lane.value, |nan| Term::Known(nan | format.quiet_nan()));
                 }
             }
             let cell = |lane: &Lane| match self.decide(lane.poison) {
