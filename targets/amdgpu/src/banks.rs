@@ -37,7 +37,7 @@ pub(crate) fn bank_of(opcode: Opcode, index: usize, ty: Ty, root_bank: Class) ->
 ///
 /// The selector does not count such operands, so this lists only opcodes that it never merges with each other.
 pub(crate) fn takes_scalar_operand(opcode: Opcode, ty: Ty) -> bool {
-    matches!(opcode, op::G_FADD | op::G_FSUB | op::G_FMUL | op::G_FMA | op::G_FCMP | op::G_ICMP)
+    matches!(opcode, op::G_FADD | op::G_FMUL | op::G_FMA | op::G_FCMP | op::G_ICMP)
         && ty.is_scalar()
         && matches!(ty.bits(), 32 | 64)
 }

@@ -2,7 +2,7 @@
 
 use combiner_runtime::ir::{Denormals, Inst};
 use combiner_runtime::lang::{Combiner, List, Value, prelude};
-use combiner_runtime::{Bits, Ty, float};
+use combiner_runtime::{Bits, Ty};
 
 use crate::banks::{SGPR, VGPR};
 use crate::generated::op;
@@ -25,13 +25,18 @@ pub fn float_constant(x: Value, cx: &mut Combiner<'_>) -> Option<Bits> {
 }
 
 pub fn is_inline(constant: Bits, cx: &mut Combiner<'_>) -> Option<bool> {
-    let is = |value| float::literal(value, constant.width()) == Some(constant);
-    let is_inverse_turn =
-        matches!((constant.width(), constant.low()), (16, 0x3118) | (32, 0x3e22_f983) | (64, 0x3fc4_5f30_6dc9_c882));
+    // The floats are 0.5, 1, 2 and 4 with either sign, and 1 / (2 pi).
+    let (fraction_bits, half, inverse_turn) = match constant.width() {
+        16 => (10, 0xe, 0x3118),
+        32 => (23, 0x7e, 0x3e22_f983),
+        64 => (52, 0x3fe, 0x3fc4_5f30_6dc9_c882),
+        _ => return Some(false),
+    };
+    let magnitude = constant.low() & !(1 << (constant.width() - 1));
     Some(
-        constant.signed().is_some_and(|integer| (-16..=64).contains(&integer))
-            || [0.5, 1.0, 2.0, 4.0].into_iter().any(|value| is(value) || is(-value))
-            || is_inverse_turn && cx.subtarget().has("inv-2pi-inline-imm"),
+        (-16..=64).contains(&constant.signed()?)
+            || magnitude.trailing_zeros() >= fraction_bits && (half..half + 4).contains(&(magnitude >> fraction_bits))
+            || constant.low() == inverse_turn && cx.subtarget().has("inv-2pi-inline-imm"),
     )
 }
 
