@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 
 use crate::corpus::Selection;
 use crate::product::Product;
-use crate::{code, llvm, plugin, tables};
+use crate::{code, llvm, plugin, rules_page, tables};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -27,7 +27,7 @@ enum Step {
     Test,
     /// The committed tables are what LLVM says. This builds the probe, with warnings denied.
     Tables,
-    /// The shipped rules are proved.
+    /// The shipped rules are proved, known mistakes are refuted, and `docs/rules.md` is current.
     Prove,
     /// Every rule fires in an example, and every guard stops its rule in one.
     Examples,
@@ -70,7 +70,9 @@ impl Step {
             Self::Tables => tables::run(&tables::Options { check: true, targets: Vec::new() })?,
             Self::Prove => {
                 let gicombine = Product::for_checks()?.path;
-                cmd!(shell, "{gicombine} prove").run()?;
+                cmd!(shell, "{gicombine} prove --quiet").run()?;
+                cmd!(shell, "cargo test --workspace --test proofs -- --ignored").run()?;
+                rules_page::run(&rules_page::Options { check: true })?;
             }
             Self::Plugin => plugin::run(&plugin::Options { dev: true, check: true })?,
             Self::Examples => {

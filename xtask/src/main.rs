@@ -10,6 +10,7 @@ mod llvm;
 mod plugin;
 mod process;
 mod product;
+mod rules_page;
 mod setup;
 mod tables;
 
@@ -45,6 +46,8 @@ enum Task {
     Plugin(plugin::Options),
     /// Regenerates each target's tables from LLVM.
     Tables(tables::Options),
+    /// Regenerates `docs/rules.md`, which sets each of LLVM's rules beside ours.
+    RulesPage(rules_page::Options),
 }
 
 fn main() -> Result<()> {
@@ -59,6 +62,7 @@ fn main() -> Result<()> {
         Task::Search(options) => improve::search::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Plugin(options) => plugin::run(&options),
+        Task::RulesPage(options) => rules_page::run(&options),
         Task::Tables(options) => tables::run(&options),
     }
 }

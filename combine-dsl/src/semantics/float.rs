@@ -2,7 +2,7 @@
 
 use combine_values::Bits;
 
-use super::{Op, Term, Terms};
+use super::{FloatOp, Op, Term, Terms};
 
 /// A binary floating-point format.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +66,23 @@ impl Terms {
         let (is_nan, picks_nan) = (self.is_nan(a, format), self.is_nan(choice, format));
         let nan = self.ite(picks_nan, choice, Term::Known(format.quiet_nan()));
         self.ite(is_nan, nan, a)
+    }
+
+    /// A sum with a zero, or a product with 1 or -1, neither of which rounds.
+    pub(super) fn simplify_float(&mut self, op: FloatOp, a: Term, b: Bits) -> Option<Term> {
+        let format = FloatFormat::of(a.width())?;
+        let (sign, magnitude) = self.sign_and_magnitude(Term::Known(b));
+        let number = match op {
+            FloatOp::Mul if magnitude == Term::Known(format.power(0)) => self.flip_sign(a, sign),
+            FloatOp::Add if magnitude.is_zero() => {
+                let negative_zero = self.flip_sign(magnitude, true.into());
+                let is_negative_zero = self.equal(a, negative_zero);
+                self.ite(is_negative_zero, Term::Known(b), a)
+            }
+            _ => return None,
+        };
+        let is_nan = self.is_nan(a, format);
+        Some(self.ite(is_nan, Term::Known(format.quiet_nan()), number))
     }
 
     pub(super) fn float_less(&mut self, a: Term, b: Term, format: FloatFormat) -> Term {

@@ -116,7 +116,7 @@ impl Evaluator<'_, Open> {
                 OperandKind::Predicate => Value::Int(self.predicate_variable(format!("predicate {}", var.0))?),
                 OperandKind::Mask => {
                     let range = (-1, i128::from(2 * last.lanes() - 1));
-                    let pick = |lane| self.int_variable(format!("{name} {lane}"), range).map(Value::Int);
+                    let pick = |lane| self.int_variable(format!("pick {} {lane}", var.0), range).map(Value::Int);
                     Value::List((0..first.lanes()).map(pick).collect::<Answer<_>>()?)
                 }
                 _ if variant.frame[*var].sort == Sort::Const => Value::Bits(self.terms.variable(name, first.bits())),

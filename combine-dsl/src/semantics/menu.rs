@@ -29,6 +29,9 @@ const RARE: &[Ty] = &[
 const SCALABLE: &[Ty] =
     &[s(8).scalable_vector(2), s(32).scalable_vector(2), s(1).scalable_vector(2), s(32).scalable_vector(4)];
 
+/// For reductions, whose rules may wait for more lanes than a register holds.
+const LONG: &[Ty] = &[s(8).vector(32), s(16).vector(32), s(32).vector(32)];
+
 /// The types for one variant.
 pub struct TypeMenu {
     /// The types, the common ones first.
@@ -67,9 +70,10 @@ impl TypeMenu {
         variant.step_exprs().for_each(|expr| expr.walk(&mut visit));
         types.extend(SCALABLE.iter().filter(|_| is_scalable));
         let mut types: indexmap::IndexSet<_> = types.into_iter().collect();
-        types.truncate(usize::from(u8::MAX) - RARE.len());
+        types.truncate(usize::from(u8::MAX) - RARE.len() - LONG.len());
         let common = types.len();
         types.extend(RARE);
+        types.extend(LONG.iter().filter(|_| program[variant.root().opcode].name.starts_with("G_VECREDUCE")));
         Self { types: Vec::from_iter(types), common }
     }
 }

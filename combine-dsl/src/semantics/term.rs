@@ -278,6 +278,14 @@ impl Terms {
             let sum = self.binary(Op::Add, first, second);
             return Some(self.binary(Op::Mul, common, sum));
         }
+        if let (Some((x, signed)), Some((y, is_also_signed))) = (self.extension(a), self.extension(b))
+            && signed == is_also_signed
+            && x.width() + y.width() < a.width()
+        {
+            let [x, y] = [x, y].map(|factor| self.resize(factor, signed, x.width() + y.width()));
+            let exact = self.binary(Op::Mul, x, y);
+            return Some(self.resize(exact, signed, a.width()));
+        }
         let (other, (inner, x, y)) = [(a, b), (b, a)].into_iter().find_map(|(other, factor)| {
             let is_outer = |&(inner, x, y): &(Op, Term, Term)| match inner {
                 Op::Sub => x.is_zero(),
@@ -291,8 +299,10 @@ impl Terms {
         Some(if inner == Op::Sub { self.negate(product) } else { self.binary(inner, product, y) })
     }
 
-    fn extends(&self, term: Term) -> bool {
-        self.parts(term).is_some_and(|(op, _, high)| op == Op::SignExtend || op == Op::Concat && high.is_zero())
+    /// What the term is an extension of, and whether with the sign.
+    fn extension(&self, term: Term) -> Option<(Term, bool)> {
+        let (op, low, high) = self.parts(term)?;
+        (op == Op::SignExtend || op == Op::Concat && high.is_zero()).then_some((low, op == Op::SignExtend))
     }
 
     /// A simpler term for the same value. The prover trusts these identities, so a test runs them on random inputs.
@@ -361,6 +371,10 @@ impl Terms {
                     _ => self.resize(kept, op == Op::AShr, width),
                 }
             }
+            Op::Float(op @ (FloatOp::Add | FloatOp::Mul)) => self.simplify_float(op, a, b.known()?)?,
+            Op::Concat if b.is_zero() => {
+                self.extension(a).filter(|(_, signed)| !signed).map(|(low, _)| self.resize(low, false, width))?
+            }
             Op::Equal if a == b => true.into(),
             Op::Equal if a.width() == 1 && b.known().is_some() => {
                 if b.is_ones() {
@@ -379,15 +393,14 @@ impl Terms {
                 self.not(fails)
             }
             Op::Extract(_) | Op::SignExtend if width == a.width() => a,
+            Op::SignExtend => self.extension(a).map(|(low, signed)| self.resize(low, signed, width))?,
             Op::Extract(offset) => match self.parts(a)? {
                 (Op::Extract(first), inner, _) => self.extract(inner, first + offset, width),
                 (Op::Concat | Op::SignExtend, low, _) if offset + width <= low.width() => {
                     self.extract(low, offset, width)
                 }
                 (Op::Concat, low, high) if offset >= low.width() => self.extract(high, offset - low.width(), width),
-                (Op::Concat | Op::SignExtend, low, _) if offset == 0 && self.extends(a) => {
-                    self.resize(low, self.parts(a)?.0 == Op::SignExtend, width)
-                }
+                (Op::Concat | Op::SignExtend, low, _) if offset == 0 => self.resize(low, self.extension(a)?.1, width),
                 // Low bits depend on low bits alone, so a narrow product and a wide one become one term.
                 (Op::Mul, left, right) if offset == 0 => {
                     let [left, right] = [left, right].map(|factor| self.extract(factor, 0, width));

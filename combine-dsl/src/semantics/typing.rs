@@ -49,6 +49,8 @@ struct Constraint<'p> {
     verdicts: FxHashMap<Typing, bool>,
 }
 
+type Bindings<'p> = Vec<(VarId, &'p Expr)>;
+
 #[derive(Clone)]
 enum Test<'p> {
     Float(usize),
@@ -56,7 +58,7 @@ enum Test<'p> {
     /// A part of what the opcode of this instruction of the pattern requires.
     Requires(usize, &'p Expr),
     /// A guard, after the bindings that it reads.
-    Guard(Vec<(VarId, &'p Expr)>, &'p Expr),
+    Guard(Bindings<'p>, &'p Expr),
 }
 
 /// Knows the stand-in types, and nothing else.
@@ -163,7 +165,7 @@ impl<'p> Typings<'p> {
     fn constrain_guards(&mut self) {
         let variant = self.variant;
         // For each variable that types alone decide: the dimensions, and the steps, that it reads.
-        let mut reads: Vec<Option<(u128, Vec<(VarId, &Expr)>)>> = (0..self.classes.len())
+        let mut reads: Vec<Option<(u128, Bindings<'_>)>> = (0..self.classes.len())
             .map(|var| self.classes[var].map(|_| (self.reads_of(VarId(var)), Vec::new())))
             .collect();
         for step in &variant.steps {

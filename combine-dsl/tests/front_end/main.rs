@@ -5,6 +5,7 @@ mod damage;
 mod files;
 mod fixed;
 mod limits;
+mod loops;
 
 use combine_dsl::{Diagnostics, Libraries, Program, compile_text};
 

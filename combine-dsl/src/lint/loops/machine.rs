@@ -55,7 +55,9 @@ pub struct Machine<'p> {
     rewrites: FxHashMap<(usize, RuleId), Option<Rc<Rewrite>>>,
     /// In this run, what each finished instruction became, and the rewrites under way.
     finished: FxHashMap<usize, Rc<[Reg]>>,
-    chain: Vec<(usize, RuleId)>,
+    chain: Vec<(usize, usize)>,
+    /// The rules that have fired in this run. Each link of the chain has its place here.
+    fired: Vec<RuleId>,
 }
 
 /// What a pseudo-instruction may become; of two, the second is for a narrower result.
@@ -72,7 +74,7 @@ pub fn real_opcodes(pseudo: &str) -> &'static [&'static str] {
 
 impl<'p> Machine<'p> {
     pub fn new(program: &'p Program) -> Self {
-        let (instructions, shared, rewrites, finished, chain) = Default::default();
+        let (instructions, shared, rewrites, finished, chain, fired) = Default::default();
         Self {
             evaluator: Evaluator::new(program, Plain::new(program)),
             instructions,
@@ -80,6 +82,7 @@ impl<'p> Machine<'p> {
             rewrites,
             finished,
             chain,
+            fired,
         }
     }
 
@@ -200,6 +203,7 @@ impl<'p> Machine<'p> {
     pub fn run(&mut self, schedule: &Schedule, root: usize) -> Result<(), Cycle> {
         self.finished.clear();
         self.chain.clear();
+        self.fired.clear();
         self.finish(schedule, root).map(drop)
     }
 
@@ -225,14 +229,15 @@ impl<'p> Machine<'p> {
             if is_changed { self.remake(original, |_, old| sources.next().unwrap_or(old.clone())) } else { original };
         let start = self.chain.iter().position(|(earlier, _)| *earlier == inst);
         if let Some(start) = start.or((self.chain.len() == MAX_CHAIN).then_some(0)) {
-            let rules = self.chain[start..].iter().map(|(_, rule)| *rule).collect();
-            return Err(Cycle { input: self.chain[start].0, rules });
+            let (input, first) = self.chain[start];
+            return Err(Cycle { input, rules: self.fired[first..].to_vec() });
         }
         let mut rules = schedule.0.get(&opcode).into_iter().flatten();
         let results: Rc<[Reg]> = match rules.find_map(|rule| Some((*rule, self.rewrite(*rule, inst)?))) {
             None => self.results(inst).cloned().collect(),
             Some((rule, rewrite)) => {
-                self.chain.push((inst, rule));
+                self.chain.push((inst, self.fired.len()));
+                self.fired.push(rule);
                 rewrite.effects.iter().try_for_each(|effect| self.finish(schedule, *effect).map(drop))?;
                 let results =
                     rewrite.results.iter().map(|new| self.finish_register(schedule, new)).collect::<Result<_, _>>()?;

@@ -30,7 +30,9 @@ pub fn check(program: &Program, errors: &mut Vec<Diagnostic>) {
     let flow = Flow::new(program, |rule| holders.contains_key(&rule));
     let (mut machine, mut reported) = (Machine::new(program), FxHashSet::default());
     for step in flow.steps.iter().filter(|step| flow.may_return(step)) {
-        seed::for_each(&mut machine, step.variant, &mut |machine, root| {
+        // A loop has a step that does not shrink, so one that does needs only be seen in its surroundings.
+        let inputs = if step.builds.len() < step.needs.len() { 1 } else { 2 };
+        seed::for_each(&mut machine, step.variant, inputs, &mut |machine, root| {
             for &list in &holders[&step.rule] {
                 if let Err(cycle) = machine.run(&schedules[list], root)
                     && reported.insert(BTreeSet::from_iter(cycle.rules.iter().copied()))
@@ -44,7 +46,7 @@ pub fn check(program: &Program, errors: &mut Vec<Diagnostic>) {
 
 fn describe(machine: &Machine<'_>, list: &Group, cycle: &Cycle) -> Diagnostic {
     let program = machine.evaluator.program;
-    let rules = indexmap::IndexSet::<_>::from_iter(cycle.rules.iter().map(|rule| *rule));
+    let rules = indexmap::IndexSet::<_>::from_iter(cycle.rules.iter().copied());
     let names: Vec<_> = rules.iter().map(|rule| format!("`{}`", program[*rule].name)).collect();
     let what = if rules.len() == 1 { "fires on its own result" } else { "undo each other" };
     let message = format!("`{}` would loop: {} {what}", list.name, names.join(" and "));

@@ -5,18 +5,24 @@ use std::ops::ControlFlow;
 use combine_values::Bits;
 
 use super::machine::Machine;
-use crate::program::{ConstantShape, Expr, Operator, Variant};
-use crate::semantics::{Evaluator, Open, Term, TypeMenu, Typings};
+use crate::program::{ConstantKind, ConstantShape, Expr, Operator, Variant};
+use crate::semantics::{Def, Evaluator, Graph, Open, Term, TypeMenu, Typings};
 
 /// How many typings are tried for one at which the variant fires, and how many options that search may look at.
-const MAX_TYPINGS: usize = 3;
+const MAX_TYPINGS: usize = 2;
 const SEARCH_BUDGET: usize = 1500;
 /// The constants that every variant is tried with, before those that lie around the numbers in its guards.
 const CONSTANTS: [i128; 6] = [2, 3, 1, -1, 0, 255];
 const MAX_CONSTANTS: usize = 24;
 
-/// Loads a few inputs that the variant fires on, and calls `visit` with the root of each.
-pub fn for_each<'p>(machine: &mut Machine<'p>, variant: &Variant, visit: &mut dyn FnMut(&mut Machine<'p>, usize)) {
+/// Loads inputs that the variant fires on, and calls `visit` with the root of each: `count` with common constants, as
+/// many with those of its guards, and one in which every operand is a constant.
+pub fn for_each<'p>(
+    machine: &mut Machine<'p>,
+    variant: &Variant,
+    count: usize,
+    visit: &mut dyn FnMut(&mut Machine<'p>, usize),
+) {
     let program = machine.evaluator.program;
     let (menu, constants) = (TypeMenu::new(program, variant), constants(variant));
     let mut asks_target = false;
@@ -31,8 +37,12 @@ pub fn for_each<'p>(machine: &mut Machine<'p>, variant: &Variant, visit: &mut dy
         evaluator.terms = Default::default();
         _ = evaluator.instantiate(typings, typing);
         let variables: Vec<_> = evaluator.terms.all_variables().collect();
-        let (mut tried, mut has_fired) = (Vec::new(), false);
+        let (mut tried, mut fired) = (Vec::new(), [0, 0]);
         for turn in 0..constants.len() {
+            let kind = usize::from(turn >= CONSTANTS.len());
+            if fired[kind] == count {
+                continue;
+            }
             let pins = pins(&evaluator, &variables, &constants, turn);
             if tried.contains(&pins) {
                 continue;
@@ -40,16 +50,33 @@ pub fn for_each<'p>(machine: &mut Machine<'p>, variant: &Variant, visit: &mut dy
             evaluator.terms.pins.clone_from(&pins);
             tried.push(pins);
             let Ok(instance) = evaluator.instantiate(typings, typing) else { continue };
+            let mut fires = |machine: &mut Machine<'p>, graph: &Graph, says_yes| {
+                let root = machine.load(graph.clone(), instance.inst(variant.root()), says_yes);
+                machine.evaluator.world.is_stumped = false;
+                machine.fire(variant, root).map(|_| visit(machine, root)).is_some()
+            };
+            let (graph, mut has_fired) = (&mut evaluator.graph, false);
             for says_yes in [true, false].into_iter().take(1 + usize::from(asks_target)) {
-                let root = machine.load(evaluator.graph.clone(), instance.inst(variant.root()), says_yes);
-                if machine.fire(variant, root).is_some() {
-                    has_fired = true;
-                    visit(machine, root);
-                }
+                has_fired |= fires(machine, graph, says_yes);
             }
+            if !has_fired && machine.evaluator.world.is_stumped {
+                return ControlFlow::Break(());
+            }
+            // Two constants are what makes a rule that moves one to its side go on for ever.
+            if has_fired && fired == [0, 0] && count > 1 {
+                for (index, (ty, def)) in graph.regs.iter_mut().enumerate().filter(|(_, (_, def))| *def == Def::Input) {
+                    let lanes = vec![Term::number(5 + index as i128, ty.bits()); ty.lanes() as usize].into();
+                    *def = Def::Constant {
+                        lanes,
+                        is_float: variant.constants.iter().any(|it| it.kind == ConstantKind::Any),
+                    };
+                }
+                fires(machine, graph, true);
+            }
+            fired[kind] += usize::from(has_fired);
         }
         typings_left -= 1;
-        if has_fired || typings_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if fired != [0, 0] || typings_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
 }
 

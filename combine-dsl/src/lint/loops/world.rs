@@ -12,6 +12,8 @@ pub struct Plain {
     pub says_yes: bool,
     /// The instruction being rewritten. Nothing but it reads what leads to it.
     pub root: usize,
+    /// Whether a question had no answer here.
+    pub is_stumped: bool,
     /// The opcodes that constants are made of.
     pub integer: OpcodeId,
     pub float: OpcodeId,
@@ -27,7 +29,7 @@ impl Plain {
     pub fn new(program: &Program) -> Self {
         let [integer, float, vector, freeze] = ["G_CONSTANT", "G_FCONSTANT", "G_BUILD_VECTOR", "G_FREEZE"]
             .map(|name| program.opcode(name).expect("the prelude declares it"));
-        Self { says_yes: true, root: 0, integer, float, vector, freeze }
+        Self { says_yes: true, root: 0, is_stumped: false, integer, float, vector, freeze }
     }
 
     /// The lanes of a constant.
@@ -89,7 +91,10 @@ impl World for Plain {
                     common.map(|bits| Value::Bits(Term::Known(bits.unwrap_or(Bits::zero(reg.ty.bits()))))).into(),
                 )
             }
-            _ => return Err(Stop::NoAnswer),
+            _ => {
+                evaluator.world.is_stumped = true;
+                return Err(Stop::NoAnswer);
+            }
         })
     }
 

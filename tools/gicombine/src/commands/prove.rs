@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::bail;
 use combine_dsl::Program;
 use combiner_runtime::target::Target;
-use gicombine_prover::proof::{Prover, Subject, Summary, Verdict};
+use gicombine_prover::proof::{Prover, Subject, Summary, Verdict, mutants};
 use gicombine_prover::solver::{Cache, Solver};
 use indicatif::{ProgressBar, ProgressStyle};
 use rustc_hash::FxHashSet;
@@ -30,6 +30,12 @@ pub struct Prove {
     /// Prove only these rules or groups
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     rule: Vec<String>,
+    /// Prove only the rules that are written in files whose paths end like this
+    #[arg(long = "in", value_name = "FILE", value_delimiter = ',')]
+    within: Vec<PathBuf>,
+    /// Instead of the rules, prove this many copies of them with one small mistake each, and list those that survive
+    #[arg(long, value_name = "COUNT")]
+    mutants: Option<usize>,
     /// Show only the problems and the totals
     #[arg(short, long)]
     quiet: bool,
@@ -42,6 +48,9 @@ pub struct Prove {
     /// The z3 to run
     #[arg(long, value_name = "COMMAND", default_value = "z3")]
     solver: PathBuf,
+    /// Ask z3 even the questions that decision diagrams settle far sooner
+    #[arg(long)]
+    z3_only: bool,
     /// Where the solver's answers are kept [default: ~/.cache/gicombine/proofs]
     #[arg(long, value_name = "FILE")]
     cache: Option<PathBuf>,
@@ -58,7 +67,13 @@ impl Prove {
             files => files.iter().map(|file| combine_dsl::compile(&libraries, std::slice::from_ref(file))).collect(),
         };
         let programs = programs.map_err(|diagnostics| Located(diagnostics.to_string()))?;
-        let subjects = self.select(&programs)?;
+        let mut subjects = self.select(&programs)?;
+        if let Some(count) = self.mutants {
+            let total: usize = subjects.iter().map(Vec::len).sum();
+            for (program, subjects) in programs.iter().zip(&mut subjects) {
+                *subjects = mutants(program, subjects, count.saturating_mul(subjects.len()).div_ceil(total.max(1)));
+            }
+        }
         let prover = self.prover()?;
         if let Err(error) = Solver::start(&prover.solver, &prover.cache) {
             writeln!(io::stderr(), "error: {error:#}")?;
@@ -75,7 +90,11 @@ impl Prove {
                 if let (Verdict::Proved(evidence), true) = (&report.verdict, self.verbose) {
                     text.extend(evidence.typings.iter().map(|typing| format!("\n    {typing}")));
                 }
-                if report.is_problem() || !self.quiet {
+                let is_shown = match report.verdict {
+                    Verdict::Refuted(_) | Verdict::NeverFires if self.mutants.is_some() => self.verbose,
+                    _ => report.is_problem() || !self.quiet,
+                };
+                if is_shown {
                     progress.suspend(|| writeln!(io::stdout(), "{text}"))?;
                 }
                 Ok(())
@@ -89,6 +108,16 @@ impl Prove {
             }
         }
         progress.finish_and_clear();
+        if self.mutants.is_some() {
+            let (caught, undecided) = (summary.wrong.len(), summary.undecided.len());
+            let total = caught + undecided + summary.proved;
+            writeln!(
+                io::stdout(),
+                "{total} mutants: {caught} refuted or idle, {undecided} undecided, {} survive",
+                summary.proved
+            )?;
+            return Ok(ExitCode::SUCCESS);
+        }
         writeln!(io::stdout(), "{summary}\nin {:.1} s", start.elapsed().as_secs_f64())?;
         Ok(summary.exit_code().into())
     }
@@ -99,7 +128,12 @@ impl Prove {
             .or_else(|| Some(std::env::home_dir()?.join(".cache")));
         let path = self.cache.clone().or(home.map(|home| home.join("gicombine/proofs"))).filter(|_| !self.no_cache);
         let cache = path.as_deref().map(Cache::open).transpose()?.unwrap_or_default();
-        Ok(Prover { solver: self.solver.clone(), cache, threads: self.jobs.unwrap_or(Prover::default().threads) })
+        Ok(Prover {
+            solver: self.solver.clone(),
+            cache,
+            z3_only: self.z3_only,
+            threads: self.jobs.unwrap_or(Prover::default().threads),
+        })
     }
 
     /// For each program, what is asked for and no earlier program holds.
@@ -120,15 +154,20 @@ impl Prove {
             }
             named.extend(rules.into_iter().map(|rule| rule.name.as_str()));
         }
+        let files = || programs.iter().flat_map(|program| &program.sources.0);
+        if let Some(end) = self.within.iter().find(|end| files().all(|file| !file.path.ends_with(end))) {
+            bail!("no rule file's path ends with `{}`", end.display());
+        }
         let mut seen = FxHashSet::default();
         let select = |program: &'p Program| {
             let is_wanted = |subject: &Subject<'_>| {
                 let file = program.sources.file(subject.span);
                 let is_asked_for = match &self.rule[..] {
-                    [] => self.files.is_empty() || file.library.is_none(),
+                    [] => self.files.is_empty() || !self.within.is_empty() || file.library.is_none(),
                     _ => named.contains(subject.name.as_str()),
                 };
-                is_asked_for && seen.insert((&file.path, subject.name.clone()))
+                let is_within = self.within.is_empty() || self.within.iter().any(|end| file.path.ends_with(end));
+                is_asked_for && is_within && seen.insert((&file.path, subject.name.clone()))
             };
             Subject::all(program).into_iter().filter(is_wanted).collect()
         };

@@ -4,6 +4,7 @@ mod examples;
 mod externs;
 mod hardware;
 mod passes;
+mod switches;
 mod unruly;
 
 use combine_dsl::Program;

@@ -35,6 +35,8 @@ pub struct Claim {
     pub replacements: Vec<(Reg, Reg)>,
     /// The pattern's variables.
     pub instance: Instance,
+    /// Whether the root negates a float, and so what is chosen before it.
+    pub negates: bool,
     /// The index of the first new instruction.
     pub first_built: usize,
 }
@@ -113,7 +115,7 @@ impl Claim {
                 outputs.extend(Output::pairs(Place::Register(old.id), &source, target, matters));
             }
         }
-        outputs.extend(reader.compare_addresses());
+        outputs.extend(reader.compare_addresses()?);
 
         // Meanings and contracts may ask externs too.
         let mut stated = 0;
@@ -141,6 +143,7 @@ impl Claim {
             uses,
             replacements,
             instance,
+            negates: evaluator.program[variant.root().opcode].name == "G_FNEG",
             first_built,
         })
     }
@@ -161,10 +164,11 @@ fn state(reader: &mut Reader<'_, '_>, call: &ExternCall, args: &[Value], results
 /// A register that an extern finds has, at each use, a value that the contract allows for some use of the arguments.
 fn state_origin(reader: &mut Reader<'_, '_>, call: &ExternCall) -> Answer<()> {
     let found = call.results.iter().flat_map(Value::regs);
-    for turn in 0..found.map(|reg| reader.uses[reg.id].len()).max().unwrap_or(0).max(1) {
+    let same = found.flat_map(|reg| reader.aliases_of(reg.id).into_iter().map(|(other, ..)| other).chain([reg.id]));
+    for turn in 0..same.map(|reg| reader.uses[reg].len()).max().unwrap_or(0).max(1) {
         let mut witness = |reg: &Reg| Ok(reg.holding(reader.shared_use(reg.id, turn)?));
         let args = call.args.iter().map(|arg| arg.map_regs(&mut witness)).collect::<Answer<Vec<_>>>()?;
-        let mut own = |reg: &Reg| Ok(reg.holding(reader.nth_use(reg.id, turn)?));
+        let mut own = |reg: &Reg| Ok(reg.holding(reader.nth_aliased_use(reg.id, turn)?));
         let results = call.results.iter().map(|result| result.map_regs(&mut own)).collect::<Answer<Vec<_>>>()?;
         state(reader, call, &args, &results)?;
     }

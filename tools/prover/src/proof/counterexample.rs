@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use combine_dsl::program::Sort;
+use combine_dsl::program::{Sort, Var};
 use combine_dsl::semantics::{Def, Evaluator, FloatFormat, Int, Lane, Listing, Open, Term, Typing, Typings, Value};
 use combine_values::{Bits, float};
 use rustc_hash::FxHashMap;
@@ -65,7 +65,12 @@ pub fn explain(
 
     let mut text = format!("at {}\n", typings.describe(typing));
     for call in world.calls.iter().filter(|call| model.holds(terms, call.is_answered)) {
-        let [args, results] = [&call.args, &call.results].map(|values| writer.values(values));
+        let name_opcode = |(arg, parameter): (&Value, &Var)| match (arg, &parameter.sort) {
+            (Value::Int(Int::Known(opcode)), Sort::Opcode) => program.opcodes[*opcode as usize].name.clone(),
+            _ => writer.values(std::slice::from_ref(arg)),
+        };
+        let args: Vec<_> = call.args.iter().zip(&program[call.function].frame.vars).map(name_opcode).collect();
+        let (args, results) = (args.join(", "), writer.values(&call.results));
         _ = writeln!(text, "where {}({args}) is {results}", program[call.function].name);
     }
     text += "\nname: counterexample\nbody: |\n  bb.0:\n";

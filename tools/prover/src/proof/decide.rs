@@ -19,7 +19,7 @@ const GUESSES: usize = 5;
 /// How many choices are learnt before the quantified question is asked.
 const LESSONS: usize = 12;
 /// The operations that one run on many inputs may take.
-const SAMPLING_BUDGET: usize = 3_000_000;
+const SAMPLING_BUDGET: usize = 600_000;
 
 /// Some outputs that share no choice with the others, and so can be decided apart.
 struct Part<'a> {
@@ -74,11 +74,11 @@ impl<'a, 'c> Decider<'a, 'c> {
         Self { premise: terms.and(claim.fires, facts), solver, terms, claim, parts }
     }
 
-    /// An input on which the rule fires.
-    pub fn witness(&mut self) -> anyhow::Result<Outcome> {
+    /// An input on which the rule fires. Unless it `is_needed`, z3 is not asked.
+    pub fn witness(&mut self, is_needed: bool) -> anyhow::Result<Outcome> {
         if let Some(mut circuit) = Circuit::new(self.terms, &[self.premise]) {
             let mut rng = Rng::with_seed(1);
-            for attempt in 0..40 {
+            for attempt in 0..if is_needed { 8 } else { 60 } {
                 // Conditions are mostly "the extern answers" and "it says yes", and analyses may know nothing.
                 let mut value = |variable: Term| match variable.width() {
                     1 if attempt % 2 == 0 => Bits::new(1, 1),
@@ -91,7 +91,11 @@ impl<'a, 'c> Decider<'a, 'c> {
                 }
             }
         }
-        self.solver.check(self.terms, self.premise, &[], Effort::PATIENT)
+        if is_needed {
+            self.solver.check(self.terms, self.premise, &[], Effort::PATIENT)
+        } else {
+            Ok(self.solver.check_easy(self.terms, self.premise, true))
+        }
     }
 
     /// When the part is wrong under one way to choose.
@@ -119,7 +123,9 @@ impl<'a, 'c> Decider<'a, 'c> {
                 let mut alike =
                     self.claim.foreign_choices.iter().filter(|other| other.width() == width && seen.contains(other));
                 let target = targets.first().filter(|target| target.width() >= width);
-                let mut top = || target.map(|target| self.terms.extract(*target, target.width() - width, width));
+                let target =
+                    target.map(|target| self.terms.flip_sign(*target, (self.claim.negates && style == 0).into()));
+                let mut top = || target.map(|target| self.terms.extract(target, target.width() - width, width));
                 match style {
                     0 | 1 => top(),
                     2 => None,
@@ -173,7 +179,7 @@ impl<'a, 'c> Decider<'a, 'c> {
 
     fn refute_part(&mut self, part: usize) -> anyhow::Result<Outcome> {
         let mut goal = self.guesses(part, GUESSES);
-        for _ in 0..LESSONS {
+        for _ in 0..LESSONS + self.parts[part].targets.len() {
             let model = match satisfy(self.solver, self.terms, self.premise, goal)? {
                 Outcome::Satisfied(model) if !self.parts[part].choices.is_empty() => model,
                 outcome => return Ok(outcome),
@@ -261,7 +267,7 @@ impl<'a, 'c> Decider<'a, 'c> {
         let outputs = [self.premise, self.any_part_wrong(GUESSES)];
         let Some(mut circuit) = Circuit::new(self.terms, &outputs) else { return Ok(Ok(0)) };
         let (mut rng, mut fired, mut doubts) = (Rng::with_seed(2), 0, 0);
-        for _ in 0..(SAMPLING_BUDGET / (circuit.size() + 1)).clamp(300, 5000) {
+        for _ in 0..(SAMPLING_BUDGET / (circuit.size() + 1)).clamp(100, 5000) {
             let (mut next, odds) = (model.clone(), rng.usize(1..=circuit.variables.len().max(1)));
             for &variable in &circuit.variables {
                 if rng.usize(..odds) == 0 {

@@ -68,18 +68,9 @@ impl Reader<'_, '_> {
         Ok(self.evaluator.terms.ite(is_big_endian, swapped, value))
     }
 
-    fn note_address(&mut self, inst: usize, operands: &[Value]) {
-        if let Some((_, pointer)) = self.opcode(inst).accessed() {
-            self.addresses.entry(inst).or_insert(lanes_of(&operands[pointer])[0].value);
-        }
-    }
-
     /// The lanes that a load finds.
     pub fn load(&mut self, inst: usize, operands: &[Value], side: Side) -> Answer<Vec<Lane>> {
         let (access, stored) = self.shape(inst)?;
-        if side == Side::Source {
-            self.note_address(inst, operands);
-        }
         let Some(places) = self.locate(inst, operands)? else {
             return Ok(vec![Lane::plain(Term::number(0, stored.bits())); stored.lanes() as usize]);
         };
@@ -131,7 +122,6 @@ impl Reader<'_, '_> {
         }
         let old = (self.root, self.operands(self.root, Side::Source)?);
         if opcode.memory.is_some() {
-            self.note_address(self.root, &old.1);
             let piece = self.piece(self.root)?.0;
             let before = self.read(piece, Side::Target)?;
             let (mut source, mut target) = (before.to_vec(), before.to_vec());
@@ -183,20 +173,21 @@ impl Reader<'_, '_> {
         Some(outputs)
     }
 
-    /// Each new access must lie at its stated distance from the one that it takes over.
-    pub fn compare_addresses(&mut self) -> Vec<Output> {
+    /// Each new access must lie at its stated distance from the one that it takes over. An address that could differ
+    /// between uses makes the matched access undefined, so each new one may be compared with a use of its own.
+    pub fn compare_addresses(&mut self) -> Answer<Vec<Output>> {
         let mut outputs = Vec::new();
         for (inst, target, matters) in std::mem::take(&mut self.new_addresses) {
-            let access = self.evaluator.graph.insts[inst].access.as_ref();
-            match access.and_then(|access| Some((*self.addresses.get(&access.origin)?, access.offset))) {
-                Some((old, offset)) if old.width() == target.value.width() => {
-                    let source =
-                        Lane::plain(self.evaluator.terms.binary(Op::Add, old, Term::number(offset, old.width())));
-                    outputs.push(Output { place: Place::Address, source, target, matters });
-                }
-                _ => self.fault(matters, "accesses another address space"),
+            let (Access { origin, offset, .. }, _) = self.shape(inst)?;
+            let (_, pointer) = self.opcode(origin).accessed().ok_or(Stop::NoAnswer)?;
+            let old = self.read(self.evaluator.graph.insts[origin].operands[pointer].reg().id, Side::Source)?[0];
+            if old.value.width() == target.value.width() {
+                let value = self.evaluator.terms.binary(Op::Add, old.value, Term::number(offset, old.value.width()));
+                outputs.push(Output { place: Place::Address, source: Lane { value, ..old }, target, matters });
+            } else {
+                self.fault(matters, "accesses another address space");
             }
         }
-        outputs
+        Ok(outputs)
     }
 }

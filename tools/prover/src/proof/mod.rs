@@ -8,6 +8,7 @@ mod commutes;
 mod counterexample;
 mod decide;
 mod memory;
+mod mutation;
 mod plan;
 mod reader;
 mod report;
@@ -25,6 +26,7 @@ use std::time::{Duration, Instant};
 use combine_dsl::program::{Definition, Function, OpcodeId, Proof, Rule, Variant};
 use combine_dsl::{Program, Span};
 use combine_values::Ty;
+pub use mutation::mutants;
 pub use report::{Report, Summary};
 
 use crate::solver::{Cache, Solver};
@@ -60,6 +62,8 @@ pub struct Evidence {
     pub run_at: BTreeSet<Ty>,
     /// On how many inputs.
     pub inputs: usize,
+    /// How many of the `for` instances and alternatives fire at no type that was tried.
+    pub idle: usize,
     /// The externs whose contracts it relies on.
     pub trusted: BTreeSet<String>,
 }
@@ -103,6 +107,8 @@ pub struct Prover {
     pub solver: PathBuf,
     /// The answers so far.
     pub cache: Cache,
+    /// Whether z3 is asked even the easy questions.
+    pub z3_only: bool,
     /// How many solvers run at once.
     pub threads: NonZero<usize>,
 }
@@ -110,7 +116,7 @@ pub struct Prover {
 impl Default for Prover {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
-        Self { solver: "z3".into(), cache: Cache::default(), threads }
+        Self { solver: "z3".into(), cache: Cache::default(), z3_only: false, threads }
     }
 }
 
@@ -142,6 +148,7 @@ impl Prover {
         let (next, (sender, results)) = (AtomicUsize::new(0), mpsc::channel());
         let work = |sender: &mpsc::Sender<anyhow::Result<(usize, usize, Verdict, Duration)>>| {
             let mut solver = Solver::start(&self.solver, &self.cache)?;
+            solver.z3_only = self.z3_only;
             while let Some(&(index, variant, proof)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let start = Instant::now();
                 let verdict = variant::prove(program, &subjects[index].variants[variant], proof, &mut solver);
@@ -155,7 +162,8 @@ impl Prover {
             for _ in 0..self.threads.get().min(jobs.len()) {
                 let sender = sender.clone();
                 let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                thread.spawn_scoped(scope, move || work(&sender).or_else(|error| sender.send(Err(error))))?;
+                thread
+                    .spawn_scoped(scope, move || work(&sender).unwrap_or_else(|error| _ = sender.send(Err(error))))?;
             }
             drop(sender);
             for result in results {

@@ -93,9 +93,9 @@ impl<'t, 'p> Plan<'t, 'p> {
         let (mut by_likeness, mut shuffled) = (by_size.clone(), by_size.clone());
         by_likeness.sort_by_cached_key(|&index| {
             let types = (0..pool[index].len()).filter_map(|dimension| typings.ty(&pool[index], dimension));
-            let (widths, pointers): (Vec<_>, Vec<_>) =
-                types.map(|ty| ((2 * ty.bits() - 1).ilog2(), ty.is_pointer())).unzip();
-            let spread = widths.iter().flat_map(|a| widths.iter().map(|b| a.abs_diff(*b))).sum::<u32>();
+            let (widths, pointers): (Vec<_>, Vec<_>) = types.map(|ty| (ty.bits(), ty.is_pointer())).unzip();
+            let distance = |a: u32, b: u32| (2 * a - 1).ilog2().abs_diff((2 * b - 1).ilog2()) + u32::from(a != b);
+            let spread = widths.iter().flat_map(|a| widths.iter().map(|b| distance(*a, *b))).sum::<u32>();
             (spread, pointers.contains(&true) && pointers.contains(&false))
         });
         Rng::with_seed(4).shuffle(&mut shuffled);

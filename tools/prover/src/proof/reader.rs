@@ -41,9 +41,8 @@ pub struct Reader<'e, 'p> {
     pub facts: Vec<Term>,
     pub source_traps: Term,
     pub faults: Vec<(Term, &'static str)>,
-    /// For each matched access, the register that stands for the memory, and the address.
+    /// For each matched access, the register that stands for the memory.
     pub memory: FxHashMap<usize, usize>,
-    pub addresses: FxHashMap<usize, Term>,
     /// The new accesses, with their addresses.
     pub new_addresses: Vec<(usize, Lane, Term)>,
     /// When the use being evaluated takes place at all.
@@ -68,7 +67,6 @@ impl<'e, 'p> Reader<'e, 'p> {
             source_traps: false.into(),
             faults: Vec::new(),
             memory: FxHashMap::default(),
-            addresses: FxHashMap::default(),
             new_addresses: Vec::new(),
             path: true.into(),
             settled: FxHashMap::default(),
@@ -106,6 +104,15 @@ impl<'e, 'p> Reader<'e, 'p> {
         let lanes = match def {
             Def::Input => {
                 let mut lanes = self.pick(reg, side);
+                if let Some(is_undefined) = self.says_undefined(reg).filter(|_| side == Side::Source) {
+                    let any: Vec<_> =
+                        lanes.iter().map(|lane| Lane::plain(self.choose_bits(lane.value.width()))).collect();
+                    let terms = &mut self.evaluator.terms;
+                    let is_poison = terms.any(lanes.iter().map(|lane| lane.poison));
+                    let is_both = terms.and(is_undefined, is_poison);
+                    self.facts.push(terms.not(is_both));
+                    lanes = self.merge(is_undefined, &any, &lanes);
+                }
                 for (other, _, is_same) in self.aliases_of(reg) {
                     let other = self.read_in(other, side, seen)?;
                     lanes = self.merge(is_same, &other, &lanes);
@@ -130,8 +137,22 @@ impl<'e, 'p> Reader<'e, 'p> {
         Ok(lanes)
     }
 
+    /// The answer, if the rule asked whether the register is a `G_IMPLICIT_DEF`.
+    fn says_undefined(&self, reg: usize) -> Option<Term> {
+        let Evaluator { program, graph, world, .. } = &*self.evaluator;
+        let mut calls = world.calls.iter().filter(|call| program[call.function].name == "is_undefined");
+        calls.find(|call| call.args == [Value::Reg(graph.reg(reg))]).map(|call| call.results[0].bits())
+    }
+
+    fn choose_bits(&mut self, width: u32) -> Term {
+        let variable = self.evaluator.terms.variable(format!("choice of undefined {}", self.choices.len()), width);
+        self.choices.push(Choice { variable, options: Vec::new() });
+        self.picks += 1;
+        variable
+    }
+
     /// The earlier inputs that the rule asked whether this one is.
-    fn aliases_of(&self, reg: usize) -> Vec<(usize, usize, Term)> {
+    pub fn aliases_of(&self, reg: usize) -> Vec<(usize, usize, Term)> {
         let is_input = |other: usize| self.evaluator.graph.regs[other].1 == Def::Input;
         self.evaluator.world.aliases.iter().filter(|(other, own, _)| *own == reg && is_input(*other)).copied().collect()
     }
@@ -187,6 +208,17 @@ impl<'e, 'p> Reader<'e, 'p> {
         self.uses[reg].get(index).map(|(_, lanes)| lanes.clone()).map_or_else(|| self.read(reg, Side::Target), Ok)
     }
 
+    /// As `nth_use` of an input, or of an earlier one where that is the same register.
+    pub fn nth_aliased_use(&mut self, reg: usize, index: usize) -> Answer<Lanes> {
+        while self.uses[reg].len() <= index {
+            self.pick(reg, Side::Target);
+        }
+        self.aliases_of(reg).into_iter().try_fold(self.uses[reg][index].1.clone(), |lanes, (other, _, is_same)| {
+            let other = self.nth_aliased_use(other, index)?;
+            Ok(self.merge(is_same, &other, &lanes))
+        })
+    }
+
     /// A use that all who ask with this number share. It stands for readers of separate bits of the register.
     pub fn shared_use(&mut self, reg: usize, index: usize) -> Answer<Lanes> {
         if !self.shared.contains_key(&(reg, index)) {
@@ -232,15 +264,11 @@ impl<'e, 'p> Reader<'e, 'p> {
         let (before, outer) = (progress(self), self.path);
         // It is evaluated once for all its uses, so not under the path of the first.
         self.path = if is_once { true.into() } else { outer };
-        let choices = self.evaluator.world.choices.len();
+        let choices = self.choices.len();
         let mut lanes = self.execute(reg, inst, index, side)?;
         // Lanes are separate sets, so an undefined lane that a mask picks twice need not come out the same.
         let is_shuffle = self.opcode(inst).operands.iter().any(|operand| operand.kind == OperandKind::Mask);
-        if side == Side::Source
-            && is_shuffle
-            && self.evaluator.world.choices.len() > choices
-            && self.has_inner_def(inst)
-        {
+        if side == Side::Source && is_shuffle && self.choices.len() > choices {
             let lane = |lane| Ok(self.execute(reg, inst, index, side)?[lane]);
             lanes = (0..lanes.len()).map(lane).collect::<Answer<_>>()?;
         }
@@ -249,11 +277,6 @@ impl<'e, 'p> Reader<'e, 'p> {
             self.settled.insert((reg, side), lanes.clone());
         }
         Ok(self.record(reg, side, lanes))
-    }
-
-    fn has_inner_def(&self, inst: usize) -> bool {
-        let graph = &self.evaluator.graph;
-        graph.insts[inst].sources(self.opcode(inst)).any(|source| matches!(graph.regs[source.id].1, Def::Result(..)))
     }
 
     /// The operands of an instruction, with a new use of each register that it reads.
@@ -291,13 +314,38 @@ impl<'e, 'p> Reader<'e, 'p> {
             self.uninterpreted(inst, &operands, index, &self.evaluator.graph.reg(reg))
         };
         let unrounded = if side == Side::Source { self.fuse(&instruction, &operands, &mut lanes) } else { Vec::new() };
-        self.evaluator.loosen(&instruction, &operands, index, &mut lanes);
+        if side == Side::Target || self.minds_zeros() {
+            self.evaluator.loosen(&instruction, &operands, index, &mut lanes);
+        }
+        if side == Side::Source && inst == self.root && opcode.rounds {
+            self.allow_flushing(&mut lanes)?;
+        }
         self.products.extend(lanes.iter().zip(unrounded).filter_map(|(lane, product)| Some((lane.value, product?))));
         if side == Side::Source {
             let made = self.evaluator.world.choices[first_choice..].iter();
             self.choices.extend(made.map(|&variable| Choice { variable, options: Vec::new() }));
         }
         Ok(lanes.into())
+    }
+
+    /// Whether the sign of a zero can matter. If not, a matched select need not use the freedom that `nsz` gives it.
+    fn minds_zeros(&self) -> bool {
+        self.evaluator.graph.insts.iter().enumerate().any(|(index, inst)| {
+            self.opcode(index).operands.iter().any(|operand| operand.is_float)
+                || index >= self.first_built && !inst.flag(Flags::NSZ).is_zero()
+        })
+    }
+
+    /// Arithmetic may flush a subnormal result where the function does that. It matters only if the new code must.
+    fn allow_flushing(&mut self, lanes: &mut [Lane]) -> Answer<()> {
+        let flushes = |inst| self.opcode(inst).name == "G_FCANONICALIZE";
+        if (self.first_built..self.evaluator.graph.insts.len()).any(flushes) {
+            for lane in lanes {
+                let flushed = self.evaluator.call("flushed", &[Value::Bits(lane.value)])?.bits();
+                lane.value = self.choose(vec![lane.value, flushed]);
+            }
+        }
+        Ok(())
     }
 
     /// Notes when an instruction has undefined behaviour.

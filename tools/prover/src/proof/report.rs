@@ -31,6 +31,16 @@ impl Report {
     }
 
     pub(super) fn new(subject: &Subject<'_>, mut findings: Vec<(usize, Verdict, Duration)>) -> Self {
+        // Of all the combinations that one `match` stands for, some may be empty.
+        let span = |variant: &usize| subject.variants[*variant].span;
+        let is_idle = |verdict: &Verdict| matches!(verdict, Verdict::NeverFires);
+        let live: Vec<_> =
+            findings.iter().filter(|(_, verdict, _)| !is_idle(verdict)).map(|(at, ..)| span(at)).collect();
+        for (_, verdict, _) in
+            findings.iter_mut().filter(|(at, verdict, _)| is_idle(verdict) && live.contains(&span(at)))
+        {
+            *verdict = Verdict::Proved(Evidence { idle: 1, ..Evidence::default() });
+        }
         findings.sort_by_key(|(variant, verdict, _)| match verdict {
             Verdict::Refuted(_) => (0, *variant),
             Verdict::NeverFires => (1, *variant),
@@ -53,6 +63,7 @@ impl Report {
             all.proved_at.extend(evidence.proved_at);
             all.run_at.extend(evidence.run_at);
             all.trusted.extend(evidence.trusted);
+            all.idle += evidence.idle;
             all.inputs += evidence.inputs;
         }
         Self { time, ..Self::exempt(subject, Verdict::Proved(all)) }
@@ -92,6 +103,9 @@ impl fmt::Display for Evidence {
         write!(out, "{} typings over {}", self.typings.len(), list(&self.proved_at))?;
         if !self.run_at.is_empty() {
             write!(out, "; only run, on {} inputs, at {}", self.inputs, list(&self.run_at))?;
+        }
+        if self.idle > 0 {
+            write!(out, "; {} of its variants fire at none of these", self.idle)?;
         }
         if !self.trusted.is_empty() {
             write!(out, "; trusts {}", Vec::from_iter(self.trusted.iter().map(String::as_str)).join(", "))?;

@@ -2,13 +2,16 @@
 
 use combine_dsl::semantics::{FloatFormat, FloatOp, Node, Op, Term, Terms};
 
-use crate::solver::{Effort, MAX_CASES, Outcome, Solver};
+use crate::solver::{COMMUTING, Effort, MAX_CASES, Outcome, Solver};
 
 /// How many terms are looked at for one with few values.
 const MAX_CANDIDATES: usize = 3;
 
 /// Whether `goal`, which implies `premise`, can hold. A hard goal is tried for each value of a term that has few.
 pub fn satisfy(solver: &mut Solver<'_>, terms: &mut Terms, premise: Term, goal: Term) -> anyhow::Result<Outcome> {
+    if is_plainly_impossible(solver, terms, goal)? {
+        return Ok(Outcome::Impossible);
+    }
     let outcome = solver.check(terms, goal, &[], Effort::QUICK)?;
     if !matches!(outcome, Outcome::Unknown) {
         return Ok(outcome);
@@ -66,26 +69,34 @@ fn is_costly(node: &Node) -> bool {
 /// Whether `goal` is easily seen to be impossible, or is so even if products, quotients and rounding could be almost any
 /// functions.
 pub fn is_plainly_impossible(solver: &mut Solver<'_>, terms: &mut Terms, goal: Term) -> anyhow::Result<bool> {
-    match solver.check_easy(terms, goal) {
+    match solver.check_easy(terms, goal, false) {
         Outcome::Unknown => {}
         outcome => return Ok(matches!(outcome, Outcome::Impossible)),
     }
-    let outline = terms.rewrite(goal, |terms, _, node| {
-        let is_open = node.args.iter().any(|arg| arg.known().is_none());
-        (is_open && is_costly(node)).then(|| outline(terms, node))
-    });
-    Ok(outline != goal && matches!(solver.check(terms, outline, &[], Effort::QUICK)?, Outcome::Impossible))
-}
-
-fn sorted(terms: &mut Terms, a: Term, b: Term) -> [Term; 2] {
-    let is_below = terms.binary(Op::Below, a, b);
-    [terms.ite(is_below, a, b), terms.ite(is_below, b, a)]
+    let mut outlined = |sorts| {
+        terms.rewrite(goal, |terms, _, node| {
+            let is_open = node.args.iter().any(|arg| arg.known().is_none());
+            (is_open && is_costly(node)).then(|| outline(terms, node, sorts))
+        })
+    };
+    // The diagrams know from its name that a function commutes, where z3 needs the operands sorted.
+    let (plain, sorted) = (outlined(false), outlined(true));
+    let is_impossible = |outcome| matches!(outcome, Outcome::Impossible);
+    Ok(plain != goal
+        && (is_impossible(solver.check_easy(terms, plain, true))
+            || is_impossible(solver.ask_z3(terms, sorted, &[], Effort::QUICK)?)))
 }
 
 /// The operation in terms of an unknown function. What remains known is the order of operands that does not matter,
 /// how signs carry through, and that a NaN gives a NaN.
-fn outline(terms: &mut Terms, node: &Node) -> Term {
-    let (name, args, width) = (format!("{:?}", node.op), &node.args[..], node.width);
+fn outline(terms: &mut Terms, node: &Node, sorts: bool) -> Term {
+    let commutes = node.op.commutes() || node.op == Op::Float(FloatOp::Fma);
+    let (name, args, width) =
+        (format!("{}{:?}", if commutes { COMMUTING } else { "" }, node.op), &node.args[..], node.width);
+    let sorted = |terms: &mut Terms, a, b| {
+        let is_below = if sorts { terms.binary(Op::Below, a, b) } else { true.into() };
+        [terms.ite(is_below, a, b), terms.ite(is_below, b, a)]
+    };
     let (op, format) = match (node.op, FloatFormat::of(width)) {
         (Op::Mul, _) => {
             let factors = sorted(terms, args[0], args[1]);

@@ -155,7 +155,7 @@ impl Prover<'_, '_, '_> {
             };
             let mut decider = Decider::new(self.solver, &mut cases.evaluator.terms, &claim);
             took_solver = true;
-            let witness = match decider.witness()? {
+            let witness = match decider.witness(must_prove)? {
                 Outcome::Impossible => continue,
                 Outcome::Satisfied(model) => model,
                 Outcome::Unknown if must_prove => {

@@ -50,12 +50,16 @@ impl Effort {
 
 /// The most values that one term is tried at: a power of two of either sign, at 128 bits.
 pub const MAX_CASES: usize = 260;
+/// How the name of an unknown function starts if the order of its first two arguments does not matter.
+pub const COMMUTING: &str = "commuting ";
 /// Some of z3's procedures count no steps, so a clock stops those.
 const TIMEOUT_MS: u32 = 30_000;
 const END: &str = "end of answer";
 
 /// One solver process.
 pub struct Solver<'c> {
+    /// Whether z3 is asked even the easy questions.
+    pub z3_only: bool,
     command: PathBuf,
     process: Process,
     version: String,
@@ -108,6 +112,7 @@ impl<'c> Solver<'c> {
         let mut process = Process::start(command)?;
         let version = process.exchange("(get-info :version)")?;
         Ok(Self {
+            z3_only: false,
             command: command.to_owned(),
             process,
             version,
@@ -150,14 +155,17 @@ impl<'c> Solver<'c> {
         format!("(reset){limits}{}\n{}", if formula.is_plain { "(set-logic QF_BV)" } else { "" }, formula.text)
     }
 
-    /// Whether `goal` can hold, if that is easy to tell without z3.
-    pub fn check_easy(&mut self, terms: &mut Terms, goal: Term) -> Outcome {
-        let question = format!("{}{}", self.diagrams_version, Formula::new(terms, goal, &[]).text);
+    /// Whether `goal` can hold, if that is easy to tell without z3. A `glance` splits it into no cases.
+    pub fn check_easy(&mut self, terms: &mut Terms, goal: Term, glance: bool) -> Outcome {
+        if self.z3_only {
+            return Outcome::Unknown;
+        }
+        let question = format!("{}{glance}{}", self.diagrams_version, Formula::new(terms, goal, &[]).text);
         match self.cache.get(&question).as_deref() {
             Some("unsat") => Outcome::Impossible,
             Some(_) => Outcome::Unknown,
             None => {
-                let outcome = diagrams::check(terms, goal);
+                let outcome = diagrams::check(terms, goal, glance);
                 match outcome {
                     Outcome::Impossible => self.cache.put(&question, "unsat"),
                     Outcome::Unknown => self.cache.put(&question, "unknown"),
@@ -174,10 +182,15 @@ impl<'c> Solver<'c> {
             return Ok(if goal.is_zero() { Outcome::Impossible } else { Outcome::Satisfied(Model::default()) });
         }
         if bound.is_empty()
-            && let outcome @ (Outcome::Impossible | Outcome::Satisfied(_)) = self.check_easy(terms, goal)
+            && let outcome @ (Outcome::Impossible | Outcome::Satisfied(_)) = self.check_easy(terms, goal, false)
         {
             return Ok(outcome);
         }
+        self.ask_z3(terms, goal, bound, effort)
+    }
+
+    /// As [`Self::check`], without the diagrams.
+    pub fn ask_z3(&mut self, terms: &Terms, goal: Term, bound: &[Term], effort: Effort) -> anyhow::Result<Outcome> {
         let formula = Formula::new(terms, goal, bound);
         let script = Self::preamble(&formula, effort) + "(check-sat)";
         let answer = self.remembered(&script, |this| {
@@ -208,7 +221,9 @@ impl<'c> Solver<'c> {
         term: Term,
         limit: usize,
     ) -> anyhow::Result<Option<Vec<Bits>>> {
-        if let Some(values) = diagrams::values(terms, premise, term, limit) {
+        if !self.z3_only
+            && let Some(values) = diagrams::values(terms, premise, term, limit)
+        {
             return Ok(Some(values));
         }
         let probe = terms.variable("probe", term.width());

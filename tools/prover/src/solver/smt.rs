@@ -64,7 +64,10 @@ impl Formula {
                     let sorts: Vec<_> = node.args.iter().map(|arg| sort(arg.width())).collect();
                     let signature = format!("({}) {}", sorts.join(" "), sort(node.width));
                     let function = functions.entry((function, signature)).or_insert_with_key(|(_, signature)| {
-                        _ = writeln!(formula.text, "(declare-fun f{name} {signature})");
+                        // The text is also what the diagrams' answers are kept by.
+                        let commutes = terms.name(term).is_some_and(|name| name.starts_with(super::COMMUTING));
+                        let remark = if commutes { " ; commutes" } else { "" };
+                        _ = writeln!(formula.text, "(declare-fun f{name} {signature}){remark}");
                         format!("f{name}")
                     });
                     names.apply(function, node, Names::of)

@@ -8,10 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::bdd::{Bdd, Diagrams};
 use super::order;
-use crate::solver::Model;
+use crate::solver::{COMMUTING, Model};
 
 /// A product of two unknowns has a diagram of bearable size while it depends on no more bits than these.
 const MAX_PRODUCT_BITS: u32 = 12;
+
+/// The same for a remainder by a constant.
+const MAX_DIVIDEND_BITS: u32 = 24;
 
 /// The bits of a term, the lowest first.
 type Word = Rc<[Bdd]>;
@@ -33,9 +36,24 @@ pub fn is_product(op: Op) -> bool {
     matches!(op, Op::Mul | Op::UDiv | Op::URem | Op::SDiv | Op::SRem)
 }
 
+pub fn is_shift(op: Op) -> bool {
+    matches!(op, Op::Shl | Op::LShr | Op::AShr)
+}
+
+/// Whether the order of an opaque operation's first two arguments does not matter.
+pub fn commutes(terms: &Terms, term: Term) -> bool {
+    terms.node(term).is_some_and(|node| node.op.commutes())
+        || terms.name(term).is_some_and(|name| name.starts_with(COMMUTING))
+}
+
 fn is_leaf(terms: &Terms, term: Term, node: &Node) -> bool {
+    let digits = |term: Term| match terms.node(term) {
+        Some(Node { op: Op::Concat, args, .. }) if args[1].is_zero() => args[0].width(),
+        _ => term.width(),
+    };
     let is_wide = || terms.variables([term]).iter().map(|variable| variable.width()).sum::<u32>() > MAX_PRODUCT_BITS;
     matches!(node.op, Op::Unknown(_) | Op::Float(_))
+        || node.op == Op::URem && digits(node.args[0]) > MAX_DIVIDEND_BITS && is_wide()
         || is_product(node.op) && node.width > 6 && node.args[1].known().is_none() && is_wide()
 }
 
@@ -73,8 +91,15 @@ impl Blaster {
             (Some(node), _) => {
                 let args = node.args.iter().map(|arg| self.word(terms, *arg)).collect::<Option<Vec<_>>>()?;
                 if let Some(levels) = self.levels.get(&term) {
-                    let fresh = levels.iter().map(|level| self.diagrams.variable(*level)).collect();
-                    if args.is_empty() { fresh } else { self.apply(node.op, args, fresh) }
+                    let fresh: Word = levels.iter().map(|level| self.diagrams.variable(*level)).collect();
+                    match (node.op, &node.args[..]) {
+                        (_, []) => fresh,
+                        (Op::URem, &[_, Term::Known(divisor)]) if divisor.count_ones() > 0 => {
+                            let rest = self.limited(&fresh, divisor)?;
+                            self.apply(node.op, false, args, rest)
+                        }
+                        (op, _) => self.apply(op, commutes(terms, term), args, fresh),
+                    }
                 } else {
                     self.operation(node, &args)?.into()
                 }
@@ -85,8 +110,16 @@ impl Blaster {
         Some(word)
     }
 
+    /// A word that can have every value below `bound`, and no other.
+    fn limited(&mut self, word: &[Bdd], bound: Bits) -> Option<Word> {
+        let (mut word, zero) = (word.to_vec(), vec![Bdd::FALSE; word.len()]);
+        word[(bound.width() - bound.leading_zeros()) as usize..].fill(Bdd::FALSE);
+        let (_, is_too_large) = self.add(&word, &constant(bound), Bdd::TRUE)?;
+        self.select(is_too_large, &zero, &word).map(Word::from)
+    }
+
     /// An opaque operation: what it gave for equal arguments, and otherwise `result`.
-    fn apply(&mut self, op: Op, args: Vec<Word>, mut result: Word) -> Word {
+    fn apply(&mut self, op: Op, commutes: bool, args: Vec<Word>, mut result: Word) -> Word {
         self.is_loose = true;
         let widths = |args: &[Word]| Vec::from_iter(args.iter().map(|arg| arg.len()));
         let is_alike = |(other, theirs, word): &&(Op, Vec<Word>, Word)| {
@@ -99,8 +132,9 @@ impl Blaster {
             self.diagrams.steps -= spare;
             let mut linked = || {
                 let mut is_same = self.all_equal(&args, &theirs)?;
-                if op.commutes() {
-                    let is_swapped = self.all_equal(&args, &[theirs[1].clone(), theirs[0].clone()])?;
+                if commutes {
+                    let is_swapped =
+                        self.all_equal(&args, &[&[theirs[1].clone(), theirs[0].clone()], &theirs[2..]].concat())?;
                     is_same = self.diagrams.or(is_same, is_swapped)?;
                 }
                 self.select(is_same, &word, &result)
@@ -233,8 +267,8 @@ impl Blaster {
         Model(self.variables(terms, &self.diagrams.example(f)).map(|(leaf, bits)| (leaf, number(&bits))).collect())
     }
 
-    /// Every value that `term` can take where `premise` holds, if they are at most `limit`.
-    pub fn values(&mut self, terms: &Terms, mut premise: Bdd, term: Term, limit: usize) -> Option<Vec<Bits>> {
+    /// Every value that `term` can take where `premise` holds, each with when it does, if they are at most `limit`.
+    pub fn values(&mut self, terms: &Terms, mut premise: Bdd, term: Term, limit: usize) -> Option<Vec<(Bits, Bdd)>> {
         let (word, mut values) = (self.word(terms, term)?, Vec::new());
         while premise != Bdd::FALSE {
             if values.len() == limit {
@@ -243,10 +277,10 @@ impl Blaster {
             let example = self.diagrams.example(premise);
             let value = number(&Vec::from_iter(word.iter().map(|bit| self.diagrams.evaluate(*bit, &example))));
             let is_this = self.equal(&word, &constant(value))?;
+            values.push((value, self.diagrams.and(premise, is_this)?));
             premise = self.diagrams.and(premise, !is_this)?;
-            values.push(value);
         }
-        values.sort_by(|a, b| a.unsigned_cmp(*b));
+        values.sort_by(|a, b| a.0.unsigned_cmp(b.0));
         Some(values)
     }
 }

@@ -6,6 +6,8 @@
 use combine_dsl::semantics::{Op, Term, Terms};
 use rustc_hash::FxHashMap;
 
+use super::blast::commutes;
+
 /// The bands of the order, from the bottom up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Height {
@@ -44,8 +46,18 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
     let mut words = leaves.to_vec();
     words.sort_by_key(|leaf| std::cmp::Reverse(leaf.width()));
     let (mut columns_of, mut owners) = (FxHashMap::<Term, Vec<Option<u32>>>::default(), Vec::new());
+    let is_named = |leaf: Term, kind: &str| terms.name(leaf).is_some_and(|name| name.starts_with(kind));
+    // The picks of a mask are too many to share columns, so each stays in one piece.
+    let is_index = |leaf: Term| {
+        leaf.width() < 8 && is_named(leaf, "pick") || is_named(leaf, "option") || is_named(leaf, "predicate")
+    };
+    let mut starts = FxHashMap::default();
     for (word, leaf) in words.iter().enumerate() {
-        columns_of.insert(*leaf, (0..leaf.width()).map(|bit| Some(owners.len() as u32 + bit)).collect());
+        starts.insert(*leaf, owners.len());
+        columns_of.insert(
+            *leaf,
+            (0..leaf.width()).map(|bit| (!is_index(*leaf)).then_some(owners.len() as u32 + bit)).collect(),
+        );
         owners.extend((0..leaf.width()).map(|bit| (word as u32, bit)));
     }
     let mut columns = Partition((0..owners.len() as u32).collect());
@@ -58,7 +70,7 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
         if columns_of.contains_key(&term) {
             // Opaque operations of one kind are compared with each other.
             let (first, first_args) = *applied.entry((node.op, node.width)).or_insert((term, &node.args));
-            let factors = node.op.commutes().then(|| (&node.args[0], &node.args[1]));
+            let factors = commutes(terms, term).then(|| (&node.args[0], &node.args[1]));
             for (a, b) in node.args.iter().zip(first_args).chain(factors).chain([(&term, &first)]) {
                 columns_at(a).iter().zip(columns_at(b)).for_each(|(a, b)| _ = columns.join(*a, *b));
             }
@@ -93,12 +105,13 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
     for (bit, (word, _)) in owners.iter().enumerate() {
         families.join(Some(*word), Some(owners[columns.find(bit as u32) as usize].0));
     }
-    let is_named = |leaf: Term, kind: &str| terms.name(leaf).is_some_and(|name| name.starts_with(kind));
     let mut heights = vec![Height::Setting; words.len()];
     for (word, leaf) in words.iter().enumerate() {
         let height = &mut heights[families.find(word as u32) as usize];
         if !terms.is_variable(*leaf) {
             *height = Height::Opaque;
+        } else if is_index(*leaf) {
+            *height = Height::Flag;
         } else if is_named(*leaf, "input") || is_named(*leaf, "choice") {
             *height = Height::Data.min(*height);
         }
@@ -110,10 +123,11 @@ pub fn levels(terms: &Terms, cone: &[Term], leaves: &[Term]) -> FxHashMap<Term, 
     let key = |(bit, (word, place)): (usize, &(u32, u32))| {
         let (column, family) = (columns.find(bit as u32), families.find(*word));
         let height = if is_amount[column as usize] { Height::Amount } else { heights[family as usize] };
-        (height, family, column, *place, bit)
+        // A mask is read from its start.
+        (height, if height == Height::Flag { !family } else { family }, column, *place, bit)
     };
     let mut keys: Vec<_> = owners.iter().enumerate().map(key).collect();
-    let bits = |leaf: &Term| columns_of[leaf].iter().flatten().map(|bit| *bit as usize);
+    let bits = |leaf: &Term| starts[leaf]..starts[leaf] + leaf.width() as usize;
     for (index, leaf) in leaves.iter().enumerate().filter(|(_, leaf)| leaf.width() == 1) {
         // Whether a lane is poison goes just above the lane, which was made just before it.
         let lane = index.checked_sub(1).filter(|_| is_named(*leaf, "poison"));

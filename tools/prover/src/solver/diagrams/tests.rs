@@ -119,7 +119,7 @@ fn narrow_conditions_are_decided_as_trying_every_input_does() {
     for_random_conditions(3, 400, inputs, |terms, _, (term, values)| {
         let can_hold = values.iter().any(|value| value.low() == 1);
         impossible += usize::from(!can_hold && term.known().is_none());
-        match super::check(terms, term) {
+        match super::check(terms, term, false) {
             Outcome::Impossible => assert!(!can_hold),
             Outcome::Satisfied(model) => assert!(model.holds(terms, term)),
             Outcome::Unknown => panic!("nine bits are few enough to decide"),
@@ -139,6 +139,6 @@ fn a_wide_condition_that_holds_somewhere_is_never_impossible() {
             let is_near = terms.binary(Op::Below, distance, Term::number(2, 9));
             goal = terms.and(goal, is_near);
         }
-        assert!(!matches!(super::check(terms, goal), Outcome::Impossible));
+        assert!(!matches!(super::check(terms, goal, false), Outcome::Impossible));
     });
 }

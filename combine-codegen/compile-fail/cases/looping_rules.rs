@@ -1,0 +1,3 @@
+include!(concat!(env!("OUT_DIR"), "/looping_rules.rs"));
+
+fn main() {}
