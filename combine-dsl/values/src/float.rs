@@ -74,7 +74,12 @@ pub fn convert(a: Bits, width: u32) -> Option<Bits> {
 /// `value` in the format that is `width` bits wide, if that holds it exactly.
 pub fn literal(value: f64, width: u32) -> Option<Bits> {
     let double = Bits::new(value.to_bits().into(), 64);
-    convert(double, width).filter(|&converted| convert(converted, 64) == Some(double))
+    // Guards compare with literals all the time, and the processor converts one far sooner.
+    match width {
+        64 => Some(double),
+        32 if f64::from(value as f32) == value => Some(Bits::new((value as f32).to_bits().into(), 32)),
+        _ => convert(double, width).filter(|&converted| convert(converted, 64) == Some(double)),
+    }
 }
 
 /// The integer `a`, of at most 128 bits, rounded to the format that is `width` bits wide.

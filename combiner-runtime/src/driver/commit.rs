@@ -2,10 +2,10 @@
 
 use super::Refusal;
 use super::draft::{Draft, Drafts, Edit};
-use crate::ir::{Class, Inst, NewInst, Operand, Stage, Value};
+use crate::ir::{Class, Inst, NewInst, Stage, Value};
 use crate::lang::{List, require};
 use crate::opcode::Effects;
-use crate::{Combiner, Flags, op};
+use crate::{Combiner, op};
 
 /// How many instructions an access may be moved past.
 const MAX_DISTANCE: usize = 32;
@@ -137,20 +137,8 @@ impl Combiner<'_> {
                 require(self.may_copy(from, to))?;
                 let copy = if is_removed { old } else { self.new_value(self.ty(old), to) };
                 require(self.def_opcode(old) != op::G_PHI)?;
-                let (anchor, drafts) = (self.place_before(self.def(old)), &mut self.engine.drafts);
-                let operands = drafts.operands.len()..drafts.operands.len() + 2;
-                drafts.operands.extend([Operand::from(copy), new.into()]);
-                let (flags, memory, source) = (Flags::empty(), None, None);
-                drafts.insts.push(Draft {
-                    opcode: op::COPY,
-                    results: 1,
-                    operands,
-                    flags,
-                    memory,
-                    source,
-                    anchor,
-                    is_live: true,
-                });
+                let anchor = self.place_before(self.def(old));
+                self.engine.drafts.copy(copy, new, anchor);
                 new = copy;
             }
             self.engine.drafts.replacements[index].1 = new;

@@ -12,6 +12,8 @@ use crate::{Bits, Combiner, Flags, Ty, op};
 #[derive(Default)]
 pub(super) struct Drafts {
     pub insts: Vec<Draft>,
+    /// Where `insts` wait while copies are put between them.
+    pub spare: Vec<Draft>,
     pub operands: Vec<Operand>,
     /// The values from this one up belong to drafts.
     pub first_value: Option<u32>,
@@ -33,6 +35,8 @@ pub(super) struct Draft {
     pub results: u16,
     /// Its part of [`Drafts::operands`].
     pub operands: Range<usize>,
+    /// The type at each type index.
+    pub types: [Ty; 4],
     pub flags: Flags,
     pub memory: Option<MemOperand>,
     /// The access that it takes over.
@@ -81,6 +85,24 @@ pub struct Takeover {
 }
 
 impl Drafts {
+    /// Adds a live `COPY`. No question about legality is asked of one, so it needs no types.
+    pub fn copy(&mut self, to: Value, from: Value, anchor: Place) {
+        let operands = self.operands.len()..self.operands.len() + 2;
+        self.operands.extend([Operand::from(to), from.into()]);
+        let (opcode, types, flags) = (op::COPY, [Ty::NONE; 4], Flags::empty());
+        self.insts.push(Draft {
+            opcode,
+            results: 1,
+            operands,
+            types,
+            flags,
+            memory: None,
+            source: None,
+            anchor,
+            is_live: true,
+        });
+    }
+
     pub fn is_draft(&self, value: Value) -> bool {
         self.first_value.is_some_and(|first| value.0 >= first)
     }
@@ -161,13 +183,14 @@ impl Combiner<'_> {
         let drafts = &mut self.engine.drafts;
         sources.iter().for_each(|source| drafts.operands.push(*source));
         let operands = &drafts.operands[start..];
-        let has_shape = info.takes(results.into(), operands.len()) && info.types(operands, &self.function).is_ok();
-        if !(has_shape && info.accepts(operands, &self.function)) {
+        let types =
+            info.takes(results.into(), operands.len()).then(|| info.types(operands, &self.function).ok()).flatten();
+        let Some(types) = types.filter(|_| info.accepts(operands, &self.function)) else {
             return self.refuse(|cx| {
                 let registers = cx.engine.drafts.operands[start..].iter().filter_map(|operand| operand.as_value());
                 Refusal::IllTyped(info.name, registers.map(|value| cx.ty(value)).collect())
             });
-        }
+        };
         let (operands, flags, anchor) = (
             start..drafts.operands.len(),
             flags & (info.flags | Flags::HINTS),
@@ -177,6 +200,7 @@ impl Combiner<'_> {
             opcode,
             results,
             operands,
+            types,
             flags,
             memory: None,
             source: None,

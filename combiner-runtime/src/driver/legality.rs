@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Refusal;
-use super::draft::Draft;
-use crate::ir::{Access, Class, Operand};
+use super::draft::{Draft, Drafts};
+use crate::ir::{Access, Class};
 use crate::lang::require;
 use crate::opcode::Opcode;
 use crate::target::{Action, MemoryQuery, Query};
-use crate::{Combiner, Flags, Ty, op};
+use crate::{Combiner, Ty, op};
 
 /// A subtarget, and a query's types and memory.
 type Question = (u32, [Ty; 4], Option<MemoryQuery>);
@@ -43,14 +43,13 @@ impl Combiner<'_> {
 
     pub(super) fn check_legality(&mut self) -> Option<()> {
         for index in 0..self.engine.drafts.insts.len() {
-            let Draft { opcode, operands, memory, is_live, .. } = self.engine.drafts.insts[index].clone();
+            let Draft { opcode, types, memory, is_live, .. } = self.engine.drafts.insts[index];
             // The legalizer never looks at copies, hints or at a target's own opcodes.
             let is_copy = matches!(opcode, op::COPY | op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT | op::G_ASSERT_ALIGN);
             if !is_live || is_copy || usize::from(opcode.0) >= crate::generated::OPCODES.len() {
                 continue;
             }
             let info = self.info(opcode);
-            let types = info.types(&self.engine.drafts.operands[operands.clone()], &self.function).ok()?;
             let memory = memory.map(|access| MemoryQuery {
                 ty: access.ty,
                 align: access.align(),
@@ -101,7 +100,10 @@ impl Combiner<'_> {
         if root_bank == Class::NONE {
             return Some(());
         }
-        for draft in std::mem::take(&mut self.engine.drafts.insts).into_iter().filter(|draft| draft.is_live) {
+        let Drafts { insts, spare, .. } = &mut self.engine.drafts;
+        spare.clear();
+        spare.extend(insts.drain(..).rev().filter(|draft| draft.is_live));
+        while let Some(draft) = self.engine.drafts.spare.pop() {
             let mut may_read_across = true;
             for (index, slot) in draft.operands.clone().enumerate() {
                 let Some(value) = self.engine.drafts.operands[slot].as_value() else { continue };
@@ -115,20 +117,9 @@ impl Combiner<'_> {
                         continue;
                     }
                     require(self.may_copy(actual, bank))?;
-                    let copy = Operand::from(self.new_value(self.ty(value), bank));
-                    let drafts = &mut self.engine.drafts;
-                    let operands = drafts.operands.len()..drafts.operands.len() + 2;
-                    drafts.operands.extend([copy, value.into()]);
-                    drafts.operands[slot] = copy;
-                    drafts.insts.push(Draft {
-                        opcode: op::COPY,
-                        results: 1,
-                        operands,
-                        flags: Flags::empty(),
-                        memory: None,
-                        source: None,
-                        ..draft
-                    });
+                    let copy = self.new_value(self.ty(value), bank);
+                    self.engine.drafts.copy(copy, value, draft.anchor);
+                    self.engine.drafts.operands[slot] = copy.into();
                 }
             }
             self.engine.drafts.insts.push(draft);

@@ -65,6 +65,7 @@ pub struct Combiner<'a> {
     observation: Option<Box<observe::Observation<'a>>>,
     /// The instruction being visited.
     root: Inst,
+    stage: Stage,
     fuel: usize,
     outcome: Outcome,
 }
@@ -110,7 +111,8 @@ impl<'a> Combiner<'a> {
         engine.worklist.reset();
         let (opcodes, fuel) = (subtarget.target().rules.opcodes, BASE_FUEL + FUEL_PER_INST * function.inst_count());
         let (matchers, observation, root, outcome) = (pass.matchers, None, Inst(0), Outcome::default());
-        Self { function, engine, subtarget, opcodes, pass, switches, matchers, observation, root, fuel, outcome }
+        let stage = function.attributes.stage.clamp(*pass.stages.start(), *pass.stages.end());
+        Self { function, engine, stage, subtarget, opcodes, pass, switches, matchers, observation, root, fuel, outcome }
     }
 
     /// The subtarget that the function is compiled for.
@@ -134,7 +136,7 @@ impl<'a> Combiner<'a> {
     /// How far instruction selection has come, by the function's own word or the pass's.
     #[inline]
     pub fn stage(&self) -> Stage {
-        self.function.attributes.stage.clamp(*self.pass.stages.start(), *self.pass.stages.end())
+        self.stage
     }
 
     /// The one memory operand of `inst`, if its size is known.
