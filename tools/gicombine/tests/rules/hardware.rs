@@ -251,6 +251,7 @@ fn is_natural(opcode: &Opcode, function: &Function) -> bool {
         op::G_UNMERGE_VALUES => types[1].is_vector() && types[0].elem() != types[1].elem(),
         op::G_UBFX | op::G_SBFX => (2..4).any(|at| function.constant_below(function.value(inst, at), 32).is_none()),
         op::G_BSWAP => types[0].bits() == 8,
+        op::G_IS_FPCLASS => types[1].bits() == 8,
         _ => function.memory(inst).iter().any(|access| access.ty.bits() % 8 != 0),
     };
     !is_unusual
