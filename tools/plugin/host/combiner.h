@@ -52,12 +52,17 @@ public:
       Subtarget->second = addSubtarget(*Session, MF.getSubtarget());
     Snapshot.Subtarget = Subtarget->second;
     Snapshot.Attributes = attributesOf(MF, IsSkipped);
+    if (!StartsFromIR && MF.getTarget().getTargetTriple().isAMDGCN())
+      takeStatedMode(MF, Snapshot.Attributes);
     abi::Edits Edits;
     if (!gicombine_combine(*Session, Snapshot, Passes, Edits))
       return false;
     Editor(MF, *Names, Known, Edits).apply();
     return true;
   }
+
+  /// Whether the pipeline translates IR, as opposed to reading MIR.
+  bool StartsFromIR = false;
 
 private:
   static void report(void *Self, bool IsError, abi::Text Message) {

@@ -72,11 +72,12 @@ private:
     /// Registers are numbered as they are met, since many of LLVM's are unused.
     abi::Operand operand(Register Reg) {
       uint32_t &Value = Values[Reg.virtRegIndex()];
-      if (Value == abi::NoIndex) {
-        Numbers[Registers] = Reg.virtRegIndex();
-        Value = Registers++;
-      }
-      return {abi::Kind::Register, Value};
+      // Written without a branch, which would often be mispredicted.
+      uint32_t Found = std::min(Value, Registers);
+      Numbers[Found] = Reg.virtRegIndex();
+      Registers += Found == Registers;
+      Value = Found;
+      return {abi::Kind::Register, Found};
     }
   };
 
@@ -96,6 +97,11 @@ private:
   }
 
   LLVM_ATTRIBUTE_ALWAYS_INLINE bool add(MachineInstr &MI, Walk &At) {
+    // Much of the walk is waiting for memory. LLVM allocates instructions and
+    // their operands mostly in order, from one arena.
+    __builtin_prefetch(std::next(MI.getIterator()).getNodePtr());
+    for (uintptr_t Distance : {768, 832, 896})
+      __builtin_prefetch(reinterpret_cast<void *>(uintptr_t(&MI) + Distance));
     abi::Mnemonic Mnemonic = Names.mnemonic(MI);
     if (LLVM_UNLIKELY(Operands.size() - At.Operands < MI.getNumOperands()))
       Operands.resize(At.Operands + MI.getNumOperands() + 1024);
@@ -170,8 +176,12 @@ private:
   }
 
   void noteLiveness(MachineOperand &MO) {
-    if (LLVM_UNLIKELY(MO.isKill() || MO.isDead()))
-      Known.LivenessMarks.push_back(&MO);
+    if (LLVM_UNLIKELY(MO.isDef() ? MO.isDead() : MO.isKill()))
+      addLivenessMark(MO);
+  }
+
+  [[gnu::cold, gnu::noinline]] void addLivenessMark(MachineOperand &MO) {
+    Known.LivenessMarks.push_back(&MO);
   }
 
   /// Says whether some register has a type that the runtime cannot hold.

@@ -44,6 +44,7 @@ public:
     const PassRegistry &Registry = *PassRegistry::getPassRegistry();
     const PassInfo *Info = Registry.getPassInfo(P->getPassID());
     StringRef Name = Info ? Info->getPassArgument() : "";
+    Rules->StartsFromIR |= Name == "irtranslator";
     for (auto [Index, Ours] : enumerate(Passes)) {
       if (text(Ours.Name) == Name) {
         delete P;

@@ -5,6 +5,7 @@
 #include "vocabulary.h"
 
 #include "llvm/CodeGen/GlobalISel/LegalizerInfo.h"
+#include "llvm/CodeGen/MIRYamlMapping.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -91,6 +92,32 @@ inline abi::Attributes attributesOf(const MachineFunction &MF, bool IsSkipped) {
           !IsAMDGPU ||
               modeBit(MF, "amdgpu-ieee", !isShader(F.getCallingConv())),
           !IsAMDGPU || modeBit(MF, "amdgpu-dx10-clamp", true)};
+}
+
+/// A function that was read from MIR has the mode that its text states,
+/// whatever its attributes say. The only public view of that is the same text.
+inline void takeStatedMode(const MachineFunction &MF, abi::Attributes &Known) {
+  std::unique_ptr<yaml::MachineFunctionInfo> Info(
+      MF.getTarget().convertFuncInfoToYAML(MF));
+  std::string Text;
+  raw_string_ostream Stream(Text);
+  yaml::Output Printer(Stream);
+  Printer << Info;
+  // Every bit is set by default, and a default is not printed.
+  auto IsSet = [&](const Twine &Key) {
+    return !StringRef(Text).contains((" " + Key + ":").str());
+  };
+  auto Restate = [&](StringRef Width, abi::Denormals &Mode) {
+    bool KeepsInput = IsSet(Width + "-input-denormals");
+    if (KeepsInput != IsSet(Width + "-output-denormals"))
+      Mode = abi::Denormals::Other;
+    else if (Mode != abi::Denormals::Other)
+      Mode = KeepsInput ? abi::Denormals::Ieee : abi::Denormals::Flushed;
+  };
+  Known.IeeeMode = IsSet("ieee");
+  Known.ClampNanToZero = IsSet("dx10-clamp");
+  Restate("fp32", Known.DenormalsF32);
+  Restate("fp64-fp16", Known.Denormals);
 }
 
 } // namespace gicombine

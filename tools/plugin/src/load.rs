@@ -69,10 +69,11 @@ impl Loader {
 
 /// Whether LLVM allows forms of `opcode` that its declaration does not, and that mean nothing to the rules.
 pub fn is_doubtful(opcode: Opcode, info: &OpcodeInfo) -> bool {
-    use op::{G_ANYEXT, G_CONSTANT, G_ICMP, G_LOAD, G_SEXT, G_STORE, G_TRUNC, G_ZEXT};
-    // These are common, and LLVM's verifier asks of them just what the declarations do.
-    let is_verified = matches!(opcode, G_CONSTANT | G_TRUNC | G_ZEXT | G_SEXT | G_ANYEXT | G_ICMP | G_LOAD | G_STORE);
-    !opcode.is_generic() || opcode == op::COPY || info.requires.is_some() && !is_verified
+    use op::*;
+    // These are common, and LLVM's translator and verifier hold them to what the declarations say.
+    const VERIFIED: [Opcode; 12] =
+        [G_CONSTANT, G_TRUNC, G_ZEXT, G_SEXT, G_ANYEXT, G_ICMP, G_LOAD, G_STORE, G_PTR_ADD, G_SHL, G_LSHR, G_ASHR];
+    !opcode.is_generic() || opcode == COPY || info.requires.is_some() && !VERIFIED.contains(&opcode)
 }
 
 /// Whether an instruction, whose operands `given` starts with, is as its declaration says.

@@ -33,10 +33,11 @@ pub struct Check<'a> {
 impl Check<'_> {
     /// Runs every check, and names all that fail.
     pub fn run(&self) -> Result<()> {
-        let checks: [(&str, Trial<Self>); 7] = [
+        let checks: [(&str, Trial<Self>); 8] = [
             ("the plugin makes what the command makes", Self::agrees_with_the_command),
             ("C and C++ print what they should", Self::programs_run),
             ("OpenCL compiles", Self::kernel_compiles),
+            ("AMDGPU's floating-point mode is heeded", Self::heeds_the_mode),
             ("only our combiners run, and only on our targets", Self::replaces_llvms_combiners),
             ("the flags work", Self::takes_flags),
             ("bisect works", Self::bisects),
@@ -89,6 +90,21 @@ impl Check<'_> {
             let target = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-S", "-o", "-"];
             let compile = || capture(self.clang(shell).args(VERIFY).args(target).args(level).arg(sample("kernel.cl")));
             ensure!(compile()?.output == compile()?.output, "two runs at {level:?} differ");
+        }
+        Ok(())
+    }
+
+    /// Only one of the sample's two functions may have its minimum and maximum become a clamp.
+    fn heeds_the_mode(&self, shell: &Shell) -> Result<()> {
+        let (llc, plugin, input) = (tool("llc"), self.plugin, sample("modes.ll"));
+        let llc = || cmd!(shell, "{llc} -load={plugin} -global-isel -mcpu=gfx942 -o -");
+        let mir = capture(llc().arg("-stop-after=regbankselect").arg(&input))?.output;
+        // In MIR the mode is stated, and the attribute no longer counts.
+        let stated = self.scratch.join("modes.mir");
+        shell.write_file(&stated, mir.replace("amdgpu-dx10-clamp", "unused"))?;
+        for llc in [llc().arg(&input), llc().arg("-start-after=regbankselect").arg(&stated)] {
+            let code = capture(llc)?.output;
+            ensure!(code.lines().filter(|line| line.ends_with(" clamp")).count() == 1, "{code}");
         }
         Ok(())
     }

@@ -67,10 +67,17 @@ impl Printer<'_> {
     #[inline]
     fn modelled(&mut self, inst: Inst, opcode: Opcode, marked: Option<&Line<'_>>) -> bool {
         let info = self.target.rules.opcodes[usize::from(opcode.0)];
-        let (operands, results) = (self.function.operands(inst), self.function.results(inst).len());
+        let (function, operands, results) =
+            (self.function, self.function.operands(inst), self.function.results(inst).len());
         let mut types = TypesPrinted::default();
         let every_type = prints_every_type(opcode, info);
-        let mut shows_type = |index: usize| every_type || types.is_first(info.operands[index].type_index);
+        // LLVM has operands of a target's opcode share a type index even where their types differ.
+        let llvms = if opcode.is_generic() { None } else { self.target.undeclared(info.name) };
+        let mut shows_type = |index: usize| match llvms.and_then(|llvms| llvms.type_indices.as_bytes().get(index)) {
+            Some(digit @ b'0'..=b'9') if function.is_defined(operands[index].value()) => types.is_first(digit - b'0'),
+            Some(_) => true,
+            None => every_type || types.is_first(info.operands[index].type_index),
+        };
         let marks = marked.map_or(&[][..], |line| self.listing.arguments_of(line));
         for (index, result) in operands[..results].iter().enumerate() {
             if index > 0 {

@@ -68,6 +68,13 @@ fn the_module_may_be_spaced_in_any_way() {
 }
 
 #[test]
+fn a_targets_opcode_shows_the_types_that_llc_shows() {
+    let line = "%2:_(<8 x s8>) = G_DUPLANE8 %0, %1(s64)";
+    let mir = function(&format!("%0:_(<16 x s8>) = COPY $q0\n%1:_(s64) = G_CONSTANT i64 1\n{line}"));
+    assert!(combine("", &mir).unwrap().contains(line));
+}
+
+#[test]
 fn registers_and_blocks_are_renumbered_everywhere() {
     let mir = "
 name: f   # no markers
