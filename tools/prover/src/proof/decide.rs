@@ -15,7 +15,7 @@ use crate::sample::{Circuit, interesting};
 use crate::solver::{Effort, Model, Outcome, Solver};
 
 /// How many guesses `Decider::guess` knows.
-const GUESSES: usize = 5;
+const GUESSES: usize = 7;
 /// How many choices are learnt before the quantified question is asked.
 const LESSONS: usize = 12;
 /// The operations that one run on many inputs may take.
@@ -104,6 +104,9 @@ impl<'a, 'c> Decider<'a, 'c> {
         if choices.is_empty() {
             return *is_wrong;
         }
+        if style >= 5 {
+            return self.guess_cast(part, style == 6);
+        }
         let seen = FxHashSet::from_iter(self.terms.variables(targets.iter().copied()));
         let (mut values, mut turns) = (FxHashMap::default(), FxHashMap::default());
         for Choice { variable, options } in choices {
@@ -135,6 +138,28 @@ impl<'a, 'c> Decider<'a, 'c> {
                 .unwrap_or(Term::number(0, width))
             };
             values.insert(*variable, value);
+        }
+        self.terms.substitute(*is_wrong, &values)
+    }
+
+    /// When the part is wrong if the choices are the new lanes, cut up another way in one of the byte orders.
+    fn guess_cast(&mut self, part: usize, is_big_endian: bool) -> Term {
+        let Part { is_wrong, choices, targets } = &self.parts[part];
+        let (mut lanes, mut pieces) = (targets.clone(), Vec::from_iter(choices.iter().map(|choice| choice.variable)));
+        let size = |terms: &[Term]| terms.iter().map(|term| term.width()).sum::<u32>();
+        if lanes.len() == pieces.len() || size(&lanes) != size(&pieces) {
+            return true.into();
+        }
+        // A part has its last lane first.
+        if is_big_endian {
+            pieces.reverse()
+        } else {
+            lanes.reverse()
+        }
+        let (whole, mut values, mut offset) = (self.terms.join(lanes), FxHashMap::default(), 0);
+        for piece in pieces {
+            values.insert(piece, self.terms.extract(whole, offset, piece.width()));
+            offset += piece.width();
         }
         self.terms.substitute(*is_wrong, &values)
     }

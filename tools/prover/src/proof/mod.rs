@@ -95,7 +95,9 @@ impl<'p> Subject<'p> {
         let commutes = program.opcodes.iter().enumerate().filter_map(|(id, opcode)| {
             let variants = Cow::Owned(vec![commutes::exchange(program, OpcodeId(id))?]);
             let name = format!("{} commutes", opcode.name);
-            Some(Self { name, span: opcode.span, is_rule: false, proof: Some(Proof::Full), variants })
+            let is_float = opcode.operands.iter().any(|operand| operand.is_float);
+            let proof = Some(if is_float { Proof::UpTo(64) } else { Proof::Full });
+            Some(Self { name, span: opcode.span, is_rule: false, proof, variants })
         });
         program.rules.iter().map(Self::rule).chain(commutes).collect()
     }

@@ -20,6 +20,8 @@ enum Feature {
     Option(usize, u8),
     /// Two widths: their order, whether one is a single bit, and whether one is a machine word.
     Widths(usize, usize, Ordering, bool, bool),
+    /// Three widths: the order of each pair.
+    Three([usize; 3], [Ordering; 3]),
     /// Two shapes: the order of their lanes, and whether each is a vector.
     Shapes(usize, usize, Ordering, bool, bool),
 }
@@ -131,7 +133,11 @@ impl<'t, 'p> Plan<'t, 'p> {
         let types: Vec<_> =
             (0..typing.len()).filter_map(|at| Some((at, self.typings.ty(typing, at)?))).take(6).collect();
         for (index, &(first, a)) in types.iter().enumerate() {
-            for &(second, b) in &types[..index] {
+            for (middle, &(second, b)) in types[..index].iter().enumerate() {
+                for &(third, c) in types[..middle].iter().filter(|_| types.len() == 3) {
+                    let orders = [(a, b), (a, c), (b, c)].map(|(one, other)| one.bits().cmp(&other.bits()));
+                    features.push(Feature::Three([first, second, third], orders));
+                }
                 let (least, most) = (a.bits().min(b.bits()), a.bits().max(b.bits()));
                 features.push(Feature::Widths(first, second, a.bits().cmp(&b.bits()), least == 1, most >= 32));
                 features.push(Feature::Shapes(first, second, a.lanes().cmp(&b.lanes()), a.is_vector(), b.is_vector()));
@@ -151,7 +157,7 @@ impl<'t, 'p> Plan<'t, 'p> {
                     (0..self.common as u8).filter(|option| self.covered.contains(&Feature::Option(at, *option)));
                 taken.filter(is_scalar).count() < 2
             }
-            (Stage::Relations, Feature::Widths(..) | Feature::Shapes(..)) => true,
+            (Stage::Relations, Feature::Widths(..) | Feature::Three(..) | Feature::Shapes(..)) => true,
             _ => false,
         };
         is_wanted

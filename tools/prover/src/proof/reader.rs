@@ -290,7 +290,7 @@ impl<'e, 'p> Reader<'e, 'p> {
     }
 
     fn execute(&mut self, reg: usize, inst: usize, index: usize, side: Side) -> Answer<Lanes> {
-        let (opcode, instruction) = (self.opcode(inst), self.evaluator.graph.insts[inst].clone());
+        let (opcode, mut instruction) = (self.opcode(inst), self.evaluator.graph.insts[inst].clone());
         let operands = match &instruction.operands[..] {
             // The parts hold separate bits, so one use of each is one use of the whole.
             [parts, Value::Reg(whole)] if side == Side::Target && opcode.operands[0].is_variadic => {
@@ -314,9 +314,10 @@ impl<'e, 'p> Reader<'e, 'p> {
             self.uninterpreted(inst, &operands, index, &self.evaluator.graph.reg(reg))
         };
         let unrounded = if side == Side::Source { self.fuse(&instruction, &operands, &mut lanes) } else { Vec::new() };
-        if side == Side::Target || self.minds_zeros() {
-            self.evaluator.loosen(&instruction, &operands, index, &mut lanes);
+        if side == Side::Source && opcode.flags.contains(Flags::NSZ) && !self.minds_zeros(reg, inst) {
+            instruction.flags.retain(|(flag, _)| *flag != Flags::NSZ);
         }
+        self.evaluator.loosen(&instruction, &operands, index, &mut lanes);
         if side == Side::Source && inst == self.root && opcode.rounds {
             self.allow_flushing(&mut lanes)?;
         }
@@ -328,12 +329,14 @@ impl<'e, 'p> Reader<'e, 'p> {
         Ok(lanes.into())
     }
 
-    /// Whether the sign of a zero can matter. If not, a matched select need not use the freedom that `nsz` gives it.
-    fn minds_zeros(&self) -> bool {
-        self.evaluator.graph.insts.iter().enumerate().any(|(index, inst)| {
-            self.opcode(index).operands.iter().any(|operand| operand.is_float)
-                || index >= self.first_built && !inst.flag(Flags::NSZ).is_zero()
-        })
+    /// Whether a matched instruction may need the freedom that `nsz` gives it. Using none leaves less to guess.
+    fn minds_zeros(&self, reg: usize, inst: usize) -> bool {
+        let Evaluator { terms, graph, fails, .. } = &*self.evaluator;
+        let is_float = |inst| self.opcode(inst).operands.iter().any(|operand| operand.is_float);
+        let relying = graph.insts[self.first_built..].iter().map(|built| built.flag(Flags::NSZ)).chain([*fails]);
+        inst == self.root && (0..graph.insts.len()).any(is_float)
+            || self.uses[reg].iter().any(|(side, _)| *side == Side::Target)
+            || terms.variables(relying).contains(&graph.insts[inst].flag(Flags::NSZ))
     }
 
     /// Arithmetic may flush a subnormal result where the function does that. It matters only if the new code must.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use combine_dsl::Program;
 use combine_dsl::program::{Proof, Variant};
 use combine_dsl::semantics::{Evaluator, Op, Open, Stop, Term, TypeMenu, Typing, Typings};
-use combine_values::Bits;
+use combine_values::{Bits, Ty};
 
 use super::claim::Claim;
 use super::counterexample::explain;
@@ -14,6 +14,8 @@ use super::plan::{Plan, pool, widest};
 use super::{Evidence, Verdict, has_contract};
 use crate::solver::{MAX_CASES, Model, Outcome, Solver};
 
+/// Only a pointer of more than 64 bits takes a narrower offset.
+const WIDE_POINTER: Ty = Ty::pointer(8, 128);
 /// The most cases that one typing is split into.
 const MAX_SPLITS: usize = 4096;
 /// How many smaller typings are searched for a simpler counterexample.
@@ -94,7 +96,11 @@ struct Prover<'a, 'c, 'p> {
 
 /// Proves a variant as far as `proof` asks.
 pub fn prove(program: &Program, variant: &Variant, proof: &Proof, solver: &mut Solver<'_>) -> anyhow::Result<Verdict> {
-    let menu = TypeMenu::new(program, variant);
+    let mut menu = TypeMenu::new(program, variant);
+    if variant.pattern.iter().any(|matched| program[matched.opcode].name == "G_PTR_ADD") {
+        menu.types.insert(menu.common, WIDE_POINTER);
+        menu.common += 1;
+    }
     let mut typings = Typings::new(program, variant, &menu.types);
     let pool = pool(&mut typings);
     let mut plan = Plan::new(&typings, pool, menu.common);
