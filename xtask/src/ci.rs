@@ -1,6 +1,6 @@
 //! `cargo xtask ci`: every check that a change must pass.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -9,12 +9,15 @@ use xshell::{Shell, cmd};
 
 use crate::corpus::Selection;
 use crate::product::Product;
-use crate::{code, llvm, plugin, rules_page, tables};
+use crate::{code, editor, llvm, plugin, rules_page, tablegen, tables, tutorial};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// The steps to run; all of them by default.
     steps: Vec<Step>,
+    /// The `gicombine` to try, instead of the one that the tests build.
+    #[arg(long)]
+    tool: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -37,6 +40,12 @@ enum Step {
     Programs,
     /// The plugin builds, with warnings denied, and works in clang and llc.
     Plugin,
+    /// The rule files are formatted; the language server works in Neovim, and the completions in bash.
+    Editor,
+    /// TableGen is imported, and exported rules build against LLVM and do what ours do.
+    Tablegen,
+    /// The tutorial works as written, outside the workspace.
+    Tutorial,
 }
 
 /// Runs every step, even after one has failed, so that one run shows all that is wrong.
@@ -46,7 +55,7 @@ pub fn run(options: &Options) -> Result<()> {
     for step in steps {
         println!("== {step:?}");
         let start = Instant::now();
-        let result = step.run(&crate::shell()?);
+        let result = step.run(&crate::shell()?, options.tool.as_deref());
         println!("== {step:?} {} in {} s", if result.is_ok() { "passed" } else { "FAILED" }, start.elapsed().as_secs());
         if let Err(error) = result {
             eprintln!("{error:#}");
@@ -58,7 +67,8 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 impl Step {
-    fn run(self, shell: &Shell) -> Result<()> {
+    fn run(self, shell: &Shell, tool: Option<&Path>) -> Result<()> {
+        let gicombine = || anyhow::Ok(if tool.is_some() { Product::find(tool) } else { Product::for_checks() }?.path);
         match self {
             Self::Format => {
                 cmd!(shell, "cargo fmt --all --check").run()?;
@@ -69,14 +79,14 @@ impl Step {
             Self::Test => cmd!(shell, "cargo test --workspace --no-fail-fast").run()?,
             Self::Tables => tables::run(&tables::Options { check: true, targets: Vec::new() })?,
             Self::Prove => {
-                let gicombine = Product::for_checks()?.path;
+                let gicombine = gicombine()?;
                 cmd!(shell, "{gicombine} prove --quiet").run()?;
                 cmd!(shell, "cargo test --workspace --test proofs -- --ignored").run()?;
                 rules_page::run(&rules_page::Options { check: true })?;
             }
             Self::Plugin => plugin::run(&plugin::Options { dev: true, check: true })?,
             Self::Examples => {
-                let gicombine = Product::for_checks()?.path;
+                let gicombine = gicombine()?;
                 cmd!(shell, "{gicombine} test rules targets").run()?;
             }
             Self::Meanings => {
@@ -84,6 +94,9 @@ impl Step {
                     .env("LLC", llvm::tool("llc"))
                     .run()?
             }
+            Self::Editor => editor::run(&gicombine()?)?,
+            Self::Tablegen => tablegen::run(&gicombine()?)?,
+            Self::Tutorial => tutorial::run()?,
             Self::Programs => {
                 let results = [
                     compile(&["zlib", "libclc", "csmith:1-4"], &[], false),

@@ -4,15 +4,19 @@ mod bench;
 mod ci;
 mod code;
 mod corpus;
+mod editor;
 mod fuzz;
 mod improve;
+mod install;
 mod llvm;
 mod plugin;
 mod process;
 mod product;
 mod rules_page;
 mod setup;
+mod tablegen;
 mod tables;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
 
@@ -44,6 +48,8 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Builds the plugin for clang and llc, `target/release/gicombine-llvm.so`.
     Plugin(plugin::Options),
+    /// Installs the command from git and from packages, and tries it outside the checkout.
+    Install(install::Options),
     /// Regenerates each target's tables from LLVM.
     Tables(tables::Options),
     /// Regenerates `docs/rules.md`, which sets each of LLVM's rules beside ours.
@@ -62,6 +68,7 @@ fn main() -> Result<()> {
         Task::Search(options) => improve::search::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Plugin(options) => plugin::run(&options),
+        Task::Install(options) => install::run(&options),
         Task::RulesPage(options) => rules_page::run(&options),
         Task::Tables(options) => tables::run(&options),
     }

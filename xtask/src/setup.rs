@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use xshell::cmd;
 
-const PACKAGES: [&str; 16] = [
+const PACKAGES: [&str; 17] = [
     "llvm-22",
     "llvm-22-dev",
     "llvm-22-tools",
@@ -20,6 +20,7 @@ const PACKAGES: [&str; 16] = [
     "libc6-dev-arm64-cross",
     "libc6-dev-riscv64-cross",
     "time",
+    "neovim",
 ];
 
 pub fn run() -> Result<()> {

@@ -24,12 +24,14 @@ rule below_zero { match (G_ICMP $d, ult, _, #0) apply (G_CONSTANT $d, #0) }",
         def my_add_sub_reg_v0 : GICombineRule<
           (defs root:$d_4),
           (match (G_SUB $t_0, $y_1, $x_2):$sub_3,
-                 (G_ADD $d_4, $x_2, $t_0):$add_5),
+                 (G_ADD $d_4, $x_2_again, $t_0):$add_5,
+                 [{ return ${x_2}.getReg() == ${x_2_again}.getReg(); }]),
           (apply (GIReplaceReg $d_4, $y_1))>;
         def my_add_sub_reg_v1 : GICombineRule<
           (defs root:$d_4),
           (match (G_SUB $t_0, $y_1, $x_2):$sub_3,
-                 (G_ADD $d_4, $t_0, $x_2):$add_5),
+                 (G_ADD $d_4, $t_0, $x_2_again):$add_5,
+                 [{ return ${x_2}.getReg() == ${x_2_again}.getReg(); }]),
           (apply (GIReplaceReg $d_4, $y_1))>;
         def my_add_sub_reg : GICombineGroup<[my_add_sub_reg_v0, my_add_sub_reg_v1]>;
 

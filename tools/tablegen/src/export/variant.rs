@@ -4,6 +4,8 @@ use combine_dsl::program::{
     Action, ConstantKind, ConstantShape, Expr, Matched, OperandKind, Program, Slot, Sort, Step, VarId, Variant,
 };
 
+use indexmap::IndexSet;
+
 use super::cpp::{self, Writer, variable};
 use super::{Exportable, is_builtin_opcode};
 
@@ -14,17 +16,18 @@ pub fn orders(program: &Program, variant: &Variant, function: &str) -> Exportabl
     is_builtin_opcode(program, root.opcode)?;
     let result = root.slots[..program[root.opcode].results].iter().flat_map(Slot::vars).next();
     let result = variable(frame, *result.ok_or("its root has no result")?);
+    let compare = |var: VarId| format!("${{{0}}}.getReg() == ${{{0}_again}}.getReg()", variable(frame, var));
+    let repeated = repeated_in_root(program, variant);
+    let is_same = repeated.iter().copied().map(compare).collect::<Vec<_>>().join(" && ");
+    let comparison = if repeated.is_empty() { String::new() } else { format!(",\n         [{{ return {is_same}; }}]") };
     let mut orders = Vec::new();
     for order in variant.orders(program) {
         let is_swapped =
             |index| commuting.iter().position(|at| *at == index).is_some_and(|bit| order.swaps >> bit & 1 == 1);
-        let insts = variant
-            .pattern
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(index, matched)| inst(program, variant, matched, is_swapped(index)));
-        let insts = insts.collect::<Exportable<Vec<_>>>()?.join(",\n         ");
+        let insts = variant.pattern.iter().enumerate().rev().map(|(index, matched)| {
+            inst(program, variant, matched, is_swapped(index), if index == 0 { &repeated } else { &[] })
+        });
+        let insts = insts.collect::<Exportable<Vec<_>>>()?.join(",\n         ") + &comparison;
         if let Some(replacement) = plain_replacement(variant) {
             let replacement = variable(frame, replacement);
             orders.push(format!(
@@ -59,7 +62,26 @@ pub fn orders(program: &Program, variant: &Variant, function: &str) -> Exportabl
     Ok(orders)
 }
 
-fn inst(program: &Program, variant: &Variant, matched: &Matched, is_swapped: bool) -> Exportable<String> {
+/// The registers that both the root and another instruction read. TableGen would compare those itself, but where
+/// rules share that test, it moves it up before the other instruction is found. So the root's get names of their own.
+fn repeated_in_root(program: &Program, variant: &Variant) -> Vec<VarId> {
+    let sources = |matched: &Matched| {
+        matched.slots[program[matched.opcode].results..].iter().flat_map(Slot::vars).copied().collect::<IndexSet<_>>()
+    };
+    let others: Vec<_> = variant.pattern[1..].iter().flat_map(sources).collect();
+    sources(variant.root())
+        .into_iter()
+        .filter(|var| others.contains(var) && variant.frame[*var].sort == Sort::Reg)
+        .collect()
+}
+
+fn inst(
+    program: &Program,
+    variant: &Variant,
+    matched: &Matched,
+    is_swapped: bool,
+    renamed: &[VarId],
+) -> Exportable<String> {
     is_builtin_opcode(program, matched.opcode)?;
     let (opcode, mut operands) = (&program[matched.opcode], Vec::new());
     for (index, declared) in opcode.operands.iter().enumerate() {
@@ -71,7 +93,9 @@ fn inst(program: &Program, variant: &Variant, matched: &Matched, is_swapped: boo
             return Err(format!("TableGen cannot match any number of these operands of `{}`", opcode.name));
         }
         let kind = if is_list { "GIVariadic<>:" } else { "" };
-        operands.extend(slot.vars().iter().map(|var| format!("{kind}${}", variable(&variant.frame, *var))));
+        let suffix = |var| if renamed.contains(var) { "_again" } else { "" };
+        operands
+            .extend(slot.vars().iter().map(|var| format!("{kind}${}{}", variable(&variant.frame, *var), suffix(var))));
     }
     Ok(format!("({} {}):${}", opcode.name, operands.join(", "), variable(&variant.frame, matched.var)))
 }
@@ -98,7 +122,7 @@ fn parameters(program: &Program, variant: &Variant) -> Vec<VarId> {
         .pattern
         .iter()
         .flat_map(|matched| [&matched.var].into_iter().chain(matched.slots.iter().flat_map(Slot::vars)));
-    let distinct: indexmap::IndexSet<_> = matched.copied().filter(|var| read.contains(var)).collect();
+    let distinct: IndexSet<_> = matched.copied().filter(|var| read.contains(var)).collect();
     distinct.into_iter().collect()
 }
 

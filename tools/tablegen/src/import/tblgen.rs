@@ -38,7 +38,8 @@ impl TableGen {
             if count > 0 && errors.contains("already defined") {
                 break;
             }
-            complaint = errors.lines().filter(|line| !line.contains("<stdin>")).collect::<Vec<_>>().join("\n");
+            complaint =
+                errors.lines().filter(|line| !line.starts_with("Included from <stdin>")).collect::<Vec<_>>().join("\n");
         }
         let needs_folder = complaint.to_lowercase().contains("could not find include");
         let help = if needs_folder { "\nhelp: name LLVM's headers, as in `-I /usr/include/llvm-22`" } else { "" };
