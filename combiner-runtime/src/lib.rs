@@ -1,7 +1,8 @@
 //! What generated combiners link against. It knows no rule and no target.
 //!
 //! A host, such as the MIR reader in [`text`], loads an [`ir::Function`]. An [`Engine`] runs a [`pass::Pass`] on it:
-//! the generated matchers ask a [`Combiner`] about the function, and build with it.
+//! the generated matchers ask a [`Combiner`] about the function, and build with it. The page of the crate
+//! `gicombine-aarch64` shows all of that in one example.
 
 mod analysis;
 mod driver;

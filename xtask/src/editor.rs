@@ -9,6 +9,7 @@ use crate::process::capture;
 
 pub fn run(gicombine: &Path) -> Result<()> {
     let (shell, editor) = (crate::shell()?, crate::root().join("tools/editor"));
+    cmd!(shell, "{gicombine} fmt --check combine-dsl/prelude examples rules targets").run()?;
     let folder = shell.create_temp_dir()?;
     shell.change_dir(folder.path());
     shell.set_var("EDITOR_FILES", &editor);

@@ -7,6 +7,7 @@ mod names;
 mod subtarget;
 mod table;
 mod triple;
+pub mod witnesses;
 
 pub use features::Features;
 pub use hooks::{Hooks, InlineLimits, SignBits};

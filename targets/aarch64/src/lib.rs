@@ -1,4 +1,30 @@
-//! The AArch64 combiners.
+//! The AArch64 combiners. A host reads a function, runs a pass on it, and prints it:
+//!
+//! ```
+//! use combiner_runtime::ir::Function;
+//! use combiner_runtime::text::{MirFile, Options, Reader};
+//! use combiner_runtime::{Engine, Switches};
+//! use gicombine_aarch64::TARGET;
+//!
+//! let mir = "name: f
+//! body: |
+//!   bb.0:
+//!     %x:_(s64) = COPY $x0
+//!     %eight:_(s64) = G_CONSTANT i64 8
+//!     %d:_(s64) = G_MUL %x, %eight
+//!     $x0 = COPY %d
+//! ";
+//! let (file, options) = (MirFile::split(mir).unwrap(), Options { triple: "aarch64".into(), ..Options::default() });
+//! let (mut reader, mut function) = (Reader::new(&file, &TARGET, &options), Function::default());
+//! reader.read(file.functions()[0], &mut function).unwrap();
+//!
+//! let pass = TARGET.rules.passes.iter().find(|pass| pass.name == "aarch64-prelegalizer-combiner").unwrap();
+//! let outcome = Engine::default().run(&mut function, reader.subtarget(), pass, &Switches::all(pass));
+//!
+//! let mut printed = String::new();
+//! reader.print(&function, &mut printed);
+//! assert!(outcome.changed && printed.contains("G_SHL %x"));
+//! ```
 
 mod externs;
 mod hooks;

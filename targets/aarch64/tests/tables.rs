@@ -1,8 +1,6 @@
 //! The AArch64 tables, read by the runtime, give the answers that LLVM gave.
 
-#[path = "../../witnesses.rs"]
-mod witnesses;
-
+use combiner_runtime::target::witnesses;
 use gicombine_aarch64::TARGET;
 
 #[test]

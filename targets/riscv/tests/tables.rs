@@ -1,8 +1,6 @@
 //! The RISC-V tables, read by the runtime, give the answers that LLVM gave.
 
-#[path = "../../witnesses.rs"]
-mod witnesses;
-
+use combiner_runtime::target::witnesses;
 use gicombine_riscv::TARGET;
 
 #[test]

@@ -1,10 +1,14 @@
 //! Replays a target's `witnesses.tsv`: LLVM's description of each generic opcode, and its answers for some subtargets
 //! that the conditions were not learnt from.
 
-use combiner_runtime::Ty;
-use combiner_runtime::opcode::Effects;
-use combiner_runtime::target::{Action, MemoryQuery, Query, Subtarget, Target};
+use crate::Ty;
+use crate::opcode::Effects;
+use crate::target::{Action, MemoryQuery, Query, Subtarget, Target};
 
+/// Holds a target's tables to its witnesses. It is for a target's tests.
+///
+/// # Panics
+/// Where they disagree.
 pub fn check(target: &'static Target, witnesses: &'static str) {
     let (mut current, mut queries) = (None, 0);
     for line in witnesses.lines().skip(1) {
