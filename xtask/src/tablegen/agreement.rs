@@ -12,12 +12,6 @@ use super::examples::{self, Example};
 use crate::llvm;
 use crate::process::capture;
 
-/// The rules that may fire on one side only, and why. They do not count as agreeing.
-const MAY_DIFFER: &[(&str, &str)] = &[
-    ("match_subo_no_overflow", "LLVM knows no bits of a G_FCONSTANT"),
-    ("rotate_out_of_range", "its example is not legal, and only our runtime may rebuild an illegal root"),
-];
-
 /// A function, and its name: `RULE.EXAMPLE.VARIATION`.
 type Named = (String, Example);
 
@@ -47,22 +41,24 @@ pub fn compare(gicombine: &Path, pass: &Path, rules: &[&str]) -> Result<usize> {
     let outcomes = subtargets.into_par_iter().map(|(flags, functions)| runner.run(flags, functions));
     let outcomes: Vec<_> = outcomes.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
 
-    let (mut fired, mut differing, mut faults) = (BTreeSet::new(), BTreeSet::new(), 0);
+    let (mut fired, mut declining, mut wrong) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for Outcome { name, before, ours, theirs } in &outcomes {
         let rule = name.split('.').next().unwrap_or(name);
         fired.extend((ours != before).then_some(rule));
-        let is_excused = (ours == before || theirs == before) && MAY_DIFFER.iter().any(|(excused, _)| *excused == rule);
-        if ours != theirs && differing.insert((rule, is_excused)) && !is_excused {
+        // LLVM's analyses may know less than ours. Leaving a function alone is safe, though it is no agreement.
+        if theirs == before && ours != before {
+            declining.insert(rule);
+        } else if ours != theirs && wrong.insert(rule) {
             eprintln!("{name}:\n  before:   {before}\n  ours:     {ours}\n  exported: {theirs}");
-            faults += 1;
         }
     }
     let fires = outcomes.iter().filter(|outcome| outcome.ours != outcome.before).count();
     println!("compared {} functions; a rule fires on {fires}", outcomes.len());
     let untried: Vec<_> = rules.iter().filter(|rule| !fired.contains(*rule)).collect();
     println!("no example fires these: {untried:?}");
-    ensure!(faults == 0, "{faults} exported rules do not do what ours do");
-    Ok(fired.iter().filter(|rule| !differing.contains(&(rule, true))).count())
+    println!("in llc these leave alone a function that ours change: {declining:?}");
+    ensure!(wrong.is_empty(), "these exported rules do not do what ours do: {wrong:?}");
+    Ok(fired.difference(&declining).count())
 }
 
 struct Runner<'a> {

@@ -75,6 +75,6 @@ fn export(gicombine: &Path, folder: &Path) -> Result<()> {
         "of {total} generic rules in the language, {} are exported and built, and {agreeing} fire and agree",
         rules.len()
     );
-    ensure!(2 * agreeing >= total, "fewer than half agree");
+    ensure!(3 * agreeing >= 2 * total, "fewer than two thirds agree");
     Ok(())
 }

@@ -53,7 +53,8 @@ impl Check {
 pub fn shipped_libraries(targets: &[&'static Target]) -> Libraries {
     let mut libraries: Vec<Library> = Vec::new();
     for shipped in targets.iter().flat_map(|target| target.rules.libraries) {
-        if libraries.iter().all(|library| library.name != shipped.name) {
+        // A crate that is no library has no name, and an empty one would match every path.
+        if !shipped.name.is_empty() && libraries.iter().all(|library| library.name != shipped.name) {
             libraries.push(Library { name: shipped.name.to_owned(), files: LibraryFiles::Embedded(shipped.files) });
         }
     }
