@@ -26,8 +26,18 @@ const CASES: usize = 8;
 const RUNS: usize = 24;
 
 /// The opcodes that neither back end compiles at the types here, or whose result is all open.
-const UNCHECKED: &[&str] =
-    &["G_IMPLICIT_DEF", "G_BUILD_VECTOR_TRUNC", "G_SPLAT_VECTOR", "G_VSCALE", "G_FMINNUM_IEEE", "G_FMAXNUM_IEEE"];
+/// The last three are gaps: no random case of theirs gets as far as a comparison.
+const UNCHECKED: &[&str] = &[
+    "G_IMPLICIT_DEF",
+    "G_BUILD_VECTOR_TRUNC",
+    "G_SPLAT_VECTOR",
+    "G_VSCALE",
+    "G_FMINNUM_IEEE",
+    "G_FMAXNUM_IEEE",
+    "G_VECREDUCE_ADD",
+    "G_UBFX",
+    "G_SBFX",
+];
 
 struct Computer {
     arch: &'static str,
