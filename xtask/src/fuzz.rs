@@ -42,7 +42,7 @@ pub fn run(Options { kind, seeds, seconds, random_seed }: &Options) -> Result<()
 
 /// Removes a batch of rules whose Rust compiles, and leaves rustc's words beside any other.
 fn compiles(shell: &Shell, batch: &Path) -> Result<bool> {
-    let check = cmd!(shell, "cargo check --quiet --package gicombine-fuzz-generated").env("FUZZED_RULES", batch);
+    let check = cmd!(shell, "cargo build --quiet --package gicombine-fuzz-generated").env("FUZZED_RULES", batch);
     let done = check.quiet().ignore_status().output()?;
     if done.status.success() {
         shell.remove_path(batch)?;

@@ -61,14 +61,21 @@ struct Names<'a>(FxHashMap<&'a str, (Symbol<'a>, Span)>);
 
 impl<'a> Names<'a> {
     fn declare(&mut self, name: &'a str, span: Span, symbol: Symbol<'a>, errors: &mut Vec<Diagnostic>) {
-        match self.0.entry(name) {
-            Entry::Vacant(entry) => drop(entry.insert((symbol, span))),
-            Entry::Occupied(first) if matches!(first.get().0, Symbol::Broken) || matches!(symbol, Symbol::Broken) => {}
-            Entry::Occupied(first) => errors.push(
-                Diagnostic::new(span, format!("the name `{name}` is declared twice"))
-                    .related(first.get().1, "first declared here")
+        let (first, later) = match self.0.entry(name) {
+            Entry::Vacant(entry) => {
+                entry.insert((symbol, span));
+                return;
+            }
+            // Kinds of item are declared in turn, but the name stays with the one that stands first, as the prelude does.
+            Entry::Occupied(mut entry) if span < entry.get().1 => ((symbol, span), entry.insert((symbol, span))),
+            Entry::Occupied(entry) => (*entry.get(), (symbol, span)),
+        };
+        if !matches!(first.0, Symbol::Broken) && !matches!(later.0, Symbol::Broken) {
+            errors.push(
+                Diagnostic::new(later.1, format!("the name `{name}` is declared twice"))
+                    .related(first.1, "first declared here")
                     .help("rename one of them"),
-            ),
+            );
         }
     }
 

@@ -49,3 +49,16 @@ fn damaged_rules_are_refused_in_order() {
     }
     assert!(refused > runs / 2, "the damage is real");
 }
+
+#[test]
+fn no_item_takes_a_name_from_the_prelude() {
+    for text in
+        ["+ 8 <= bits(T)", "let bits = 3;", "pattern one_use($d) { match (G_FREEZE $d, _) }", "opcode bits() {}"]
+    {
+        let refusal = compile(text).unwrap_err();
+        assert!(
+            refusal.errors.iter().all(|error| refusal.sources.file(error.span.unwrap()).library.is_none()),
+            "{refusal}"
+        );
+    }
+}
