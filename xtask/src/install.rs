@@ -62,8 +62,9 @@ fn install_packages(shell: &Shell, folder: &Path) -> Result<()> {
         cmd!(shell, "tar --extract --touch --file {archive}").quiet().run()?;
         patches += &format!("{name} = {{ path = \"{name}-{version}\" }}\n");
     }
-    shell.write_file("patches.toml", patches)?;
-    let patches = folder.join("patches.toml");
+    // Cargo starts a configuration's paths from the folder above its own.
+    shell.write_file("config/patches.toml", patches)?;
+    let patches = folder.join("config/patches.toml");
     Ok(cmd!(shell, "cargo install --debug --config {patches} --root {folder} --path gicombine-{version}").run()?)
 }
 
