@@ -22,12 +22,12 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Step {
+    /// The tests that need only Rust. They compare our opcode declarations with LLVM's, through the tables.
+    Test,
     /// rustfmt and clang-format.
     Format,
     /// Clippy, with warnings denied.
     Lint,
-    /// The tests that need only Rust. They compare our opcode declarations with LLVM's, through the tables.
-    Test,
     /// The committed tables are what LLVM says. This builds the probe, with warnings denied.
     Tables,
     /// The shipped rules are proved, known mistakes are refuted, and `docs/rules.md` is current.

@@ -113,7 +113,8 @@ pub fn inline_memory_intrinsic(root: Inst, cx: &mut Combiner<'_>) -> Option<()> 
     if opcode == op::G_MEMCPY_INLINE {
         limits.stores = MAX_FORCED_STORES;
     } else {
-        require(cx.memory(root).iter().all(MemOperand::is_simple))?;
+        // A volatile copy promises no width of access, only that each byte is touched once.
+        require(cx.memory(root).iter().all(|access| !access.access.contains(Access::ATOMIC)))?;
         require(size <= UNOPTIMIZED_BYTES || !cx.attributes.optimize_none)?;
     }
     let chunks = chunks(size, cx.memory(root), limits, cx)?;
