@@ -90,7 +90,7 @@ impl Step {
                 cmd!(shell, "{gicombine} test rules targets").run()?;
             }
             Self::Meanings => {
-                cmd!(shell, "cargo test --package gicombine --test rules -- --ignored --nocapture hardware")
+                cmd!(shell, "cargo test --workspace --test rules -- --ignored --nocapture hardware")
                     .env("LLC", llvm::tool("llc"))
                     .run()?
             }
