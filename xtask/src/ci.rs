@@ -89,11 +89,9 @@ impl Step {
                 let gicombine = gicombine()?;
                 cmd!(shell, "{gicombine} test rules targets").run()?;
             }
-            Self::Meanings => {
-                cmd!(shell, "cargo test --workspace --test rules -- --ignored --nocapture hardware")
-                    .env("LLC", llvm::tool("llc"))
-                    .run()?
-            }
+            Self::Meanings => cmd!(shell, "cargo test --workspace --test rules -- --ignored --nocapture hardware")
+                .env("LLC", llvm::tool("llc"))
+                .run()?,
             Self::Editor => editor::run(&gicombine()?)?,
             Self::Tablegen => tablegen::run(&gicombine()?)?,
             Self::Tutorial => tutorial::run()?,

@@ -67,6 +67,19 @@ impl Function {
 
     #[inline(never)]
     fn splat_behind(&self, value: Value, is_float_too: bool) -> Option<Bits> {
+        // After bank selection, most constants are behind a copy, and most copies are of something else.
+        let source = if self.def_opcode(value) == op::COPY { self.value(self.def(value), 1) } else { value };
+        match self.def_opcode(source) {
+            op::G_CONSTANT | op::G_FCONSTANT if self.ty(source) == self.ty(value) => {
+                self.scalar_constant(source).filter(|_| is_float_too || self.def_opcode(source) == op::G_CONSTANT)
+            }
+            opcode if may_hold_constant(opcode) => self.splat_of_lanes(value, is_float_too),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn splat_of_lanes(&self, value: Value, is_float_too: bool) -> Option<Bits> {
         let (first, rest) = self.lane_registers(value)?.split_first()?;
         let constant = self.lane_constant(*first, value, is_float_too)?;
         let is_alike =

@@ -99,7 +99,10 @@ pub fn from_end(operands: &[Operand], after: usize) -> Operand {
 
 #[inline]
 pub fn registers(operands: &[Operand], before: usize, after: usize) -> List<Value> {
-    operands[before..operands.len() - after].iter().map(|operand| operand.value()).collect()
+    // Pushing is cheaper than collecting for the two or three that there usually are.
+    let mut registers = List::new();
+    operands[before..operands.len() - after].iter().for_each(|operand| registers.push(operand.value()));
+    registers
 }
 
 pub fn picks(mask: &[i32]) -> List<i128> {

@@ -27,10 +27,12 @@ fn is_free(extension: Opcode, value: Value, cx: &mut Combiner<'_>) -> bool {
 
 pub fn widen_narrow_phi(phi: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let (narrow, word) = (cx.value(phi, 0), Ty::scalar(32));
+    cx.watch(narrow);
     require(cx.sources(phi).len() <= 2 * MAX_INPUTS && cx.use_count(narrow) <= MAX_USERS)?;
     let mut inputs: List<Value> = cx.sources(phi).iter().filter_map(|operand| operand.as_value()).collect();
     inputs.sort_unstable();
     inputs.dedup();
+    inputs.iter().for_each(|&input| cx.watch(input));
     require(inputs.iter().all(|&input| cx.is_defined(input) && input != narrow))?;
     // A half-precision float, or a lane, belongs on the vector bank.
     let users: List<Opcode> = cx.users(narrow).map(|user| cx.opcode(user)).collect();
