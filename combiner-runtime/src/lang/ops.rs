@@ -24,6 +24,12 @@ pub(super) fn amount(bits: i128) -> Option<u32> {
     (bits >= 0).then_some(bits.min(u32::MAX.into()) as u32)
 }
 
+/// Dividing 128 bits is a call, and nearly every division is of lane numbers.
+#[inline]
+fn small(a: i128, b: i128) -> Option<(u32, u32)> {
+    a.try_into().ok().zip(b.try_into().ok())
+}
+
 macro_rules! operators {
     ($($name:ident($a:ident: $left:ty, $b:ident: $right:ty) = $body:expr;)*) => {$(
         #[inline]
@@ -37,8 +43,8 @@ operators! {
     int_add(a: i128, b: i128) = a.checked_add(b);
     int_sub(a: i128, b: i128) = a.checked_sub(b);
     int_mul(a: i128, b: i128) = a.checked_mul(b);
-    int_div(a: i128, b: i128) = a.checked_div(b);
-    int_rem(a: i128, b: i128) = a.checked_rem(b);
+    int_div(a: i128, b: i128) = small(a, b).map_or_else(|| a.checked_div(b), |(a, b)| a.checked_div(b).map(i128::from));
+    int_rem(a: i128, b: i128) = small(a, b).map_or_else(|| a.checked_rem(b), |(a, b)| a.checked_rem(b).map(i128::from));
     int_shl(a: i128, b: i128) = a.checked_shl(amount(b)?).filter(|shifted| shifted >> b == a);
     int_shr(a: i128, b: i128) = Some(a >> amount(b)?.min(127));
     const_add(a: Bits, b: Bits) = (a.width() == b.width()).then(|| a + b);
@@ -106,7 +112,9 @@ pub fn registers(operands: &[Operand], before: usize, after: usize) -> List<Valu
 }
 
 pub fn picks(mask: &[i32]) -> List<i128> {
-    mask.iter().map(|&pick| pick.into()).collect()
+    let mut picks = List::with_capacity(mask.len());
+    mask.iter().for_each(|&pick| picks.push(pick.into()));
+    picks
 }
 
 #[inline]
