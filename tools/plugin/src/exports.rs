@@ -40,7 +40,7 @@ extern "C" fn gicombine_close(_: Box<Session>) {}
 extern "C" fn gicombine_pass(session: &Session, index: u32, out: &mut MaybeUninit<abi::Pass>) -> bool {
     let Some(pass) = session.pass(index) else { return false };
     let stage = match pass.stages.start() {
-        first if first != pass.stages.end() => abi::Stage::Any,
+        Stage::Generic if *pass.stages.end() != Stage::Generic => abi::Stage::Any,
         Stage::Generic => abi::Stage::Generic,
         Stage::Legalized => abi::Stage::Legalized,
         Stage::BanksSelected => abi::Stage::BanksSelected,

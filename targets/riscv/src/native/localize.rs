@@ -56,6 +56,8 @@ fn uses(value: Value, cx: &Combiner<'_>) -> List<Use> {
 /// The last place that comes before all of `uses`.
 fn shared_place(uses: &[Use], cx: &mut Combiner<'_>) -> Option<Place> {
     let block = cx.common_dominator(&uses.iter().map(|used| used.place.block()).collect::<List<_>>())?;
+    // A call that unwinds would leave the block before the value is built.
+    require(cx.successors(block).is_empty() || before_branches(block, cx).is_some())?;
     let within =
         uses.iter().map(|used| used.user).filter(|&user| cx.block(user) == block && cx.opcode(user) != op::G_PHI);
     let first = within.reduce(|first, user| if cx.precedes(user, first) { user } else { first });
