@@ -120,6 +120,8 @@ impl Check<'_> {
                 let (has_ours, theirs) = (report.contains("  gicombine: "), report.lines().find(is_llvms));
                 ensure!(has_ours == (triple != "x86_64"), "on {triple} at {level}, the passes are:\n{report}");
                 ensure!(!has_ours || theirs.is_none(), "on {triple} at {level}, this still runs: {theirs:?}");
+                let lowers = report.contains("riscv-postlegalizer-lowering");
+                ensure!(lowers == (triple == "riscv64"), "on {triple} at {level}, the passes are:\n{report}");
             }
         }
         Ok(())
