@@ -18,7 +18,9 @@ end
 local function ask(method, more)
   local client = vim.lsp.get_client_by_id(vim.g.gicombine_client)
   local params = vim.tbl_extend('force', vim.lsp.util.make_position_params(0, 'utf-16'), more or {})
-  local answer = assert(client.request_sync('textDocument/' .. method, params, 60000, 0))
+  -- Neovim 0.7 sends a buffer's pending edits first only if it is named by its number, not as 0.
+  local buffer = vim.api.nvim_get_current_buf()
+  local answer = assert(client.request_sync('textDocument/' .. method, params, 60000, buffer))
   assert(not answer.err, vim.inspect(answer.err))
   return answer.result
 end
