@@ -10,6 +10,7 @@ pub mod ir;
 pub mod lang;
 pub mod opcode;
 pub mod pass;
+pub mod sieve;
 pub mod suggest;
 mod switches;
 pub mod target;

@@ -48,6 +48,8 @@ pub struct OpcodeInfo {
     pub effects: Effects,
     /// The declaration's `requires` clause, and its text.
     pub requires: Option<(Requirement, &'static str)>,
+    /// [`Self::check`], compiled for this one opcode.
+    pub admits: fn(&[Operand], usize, &Function, &mut [Ty; 4]) -> bool,
 }
 
 /// Checks operands whose number, kinds and shared types are already known to be right.
@@ -113,7 +115,7 @@ impl Effects {
 
 impl OpcodeInfo {
     /// The declaration of the operand at `index`, in an instruction with `count` operands.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, index: usize, count: usize) -> OperandInfo {
         match self.variadic {
             Some(list) if index > list => self.operands[list.max((index + self.operands.len()).saturating_sub(count))],
@@ -122,7 +124,7 @@ impl OpcodeInfo {
     }
 
     /// Whether an instruction may have this many results, and this many operands in all.
-    #[inline]
+    #[inline(always)]
     pub fn takes(&self, results: usize, count: usize) -> bool {
         match self.variadic {
             None => results == self.results && count == self.operands.len(),
@@ -133,7 +135,7 @@ impl OpcodeInfo {
     }
 
     /// The type at each type index of `operands`, or the index of a register whose type is missing or differs.
-    #[inline]
+    #[inline(always)]
     pub fn types(&self, operands: &[Operand], function: &Function) -> Result<[Ty; 4], usize> {
         let mut types = [Ty::NONE; 4];
         for (index, operand) in operands.iter().enumerate() {
@@ -147,8 +149,16 @@ impl OpcodeInfo {
         Ok(types)
     }
 
+    /// Whether an instruction meets all of the declaration. If so, `types` gets the type at each type index.
+    #[inline(always)]
+    pub fn check(&self, operands: &[Operand], results: usize, function: &Function, types: &mut [Ty; 4]) -> bool {
+        self.takes(results, operands.len())
+            && self.types(operands, function).map(|found| *types = found).is_ok()
+            && self.accepts(operands, function)
+    }
+
     /// Whether `operands`, which [`Self::types`] accepts, meet the `requires` clause.
-    #[inline]
+    #[inline(always)]
     pub fn accepts(&self, operands: &[Operand], function: &Function) -> bool {
         self.requires.is_none_or(|(holds, _)| holds(operands, function) == Some(true))
     }

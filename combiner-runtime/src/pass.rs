@@ -3,6 +3,7 @@
 use crate::Combiner;
 use crate::ir::{Inst, Stage};
 use crate::opcode::OpcodeInfo;
+use crate::sieve::Sieve;
 
 /// Everything that one crate's `.rules` files declare, with what they include.
 #[derive(Debug)]
@@ -43,6 +44,8 @@ pub struct Pass {
     pub rules: &'static [RuleInfo],
     /// The decision tree for each root opcode.
     pub matchers: &'static [Option<Matcher>],
+    /// For each opcode, what a root must pass for the sweep to try its rules.
+    pub sieves: &'static [&'static Sieve],
     /// For each opcode, how far below the root a pattern of this pass may hold it.
     pub depths: &'static [u8],
 }

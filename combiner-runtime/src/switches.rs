@@ -135,6 +135,7 @@ mod tests {
         always_runs: false,
         rules: &[rule("add_zero", false), rule("mul_to_shl", false), rule("mul_one", false), rule("lower", true)],
         matchers: &[],
+        sieves: &[],
         depths: &[],
     };
     static RULES: RuleSet =

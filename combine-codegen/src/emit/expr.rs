@@ -245,6 +245,10 @@ impl<'p> Exprs<'p> {
                 let (start, end) = (self.value(start), self.value(end));
                 quote!(ops::range(#start, #end)?)
             }
+            Over::List(Expr::List(elements)) => {
+                let elements = elements.iter().map(|element| self.value(element));
+                quote!([#(#elements),*])
+            }
             Over::List(list) => {
                 let list = self.place(list);
                 quote!(#list.iter().cloned())
@@ -278,7 +282,11 @@ impl<'p> Exprs<'p> {
             }
         };
         let pieces: Vec<_> = declared.iter().zip(operands).map(operand).collect();
-        let operands = if declared.iter().any(|operand| operand.is_variadic) {
+        let operands = if let ([only], [piece]) = (declared, &pieces[..])
+            && only.is_variadic
+        {
+            piece.clone()
+        } else if declared.iter().any(|operand| operand.is_variadic) {
             let slices = declared.iter().zip(pieces).map(|(declared, piece)| {
                 if declared.is_variadic { quote!(&#piece[..]) } else { quote!(&[#piece][..]) }
             });

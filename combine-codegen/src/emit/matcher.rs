@@ -37,6 +37,7 @@ pub fn matchers(context: Context<'_>, combiner: &Combiner) -> Vec<(OpcodeId, Tok
     };
     let matcher = |(root, candidates): (OpcodeId, Vec<Candidate<'_>>)| {
         let tree = Tree::of(&candidates);
+        let (sieve_name, sieve) = (names::sieve(combiner), super::sieve::sieve(program, combiner, &candidates));
         let candidates: Vec<_> = candidates.iter().map(|candidate| entry(root, candidate)).collect();
         let tests = Emitter { context, candidates: &candidates }.tree(&tree, &mut Vec::new());
         let (name, words, count) =
@@ -51,6 +52,7 @@ pub fn matchers(context: Context<'_>, combiner: &Combiner) -> Vec<(OpcodeId, Tok
                 #tests
                 found.try_each(&ATTEMPTS, root, cx)
             }
+            pub const #sieve_name: &Sieve = #sieve;
         };
         (root, function)
     };
@@ -129,7 +131,7 @@ impl Emitter<'_> {
             Question::Predicate(_) => (quote!(#operand.as_predicate().map(Predicate::code)), Some(some)),
             Question::OperandCount(path) => {
                 let inst = instruction(path);
-                (quote!(cx.operands(#inst).len()), Some(plain))
+                (quote!(cx.operand_count(#inst)), Some(plain))
             }
             Question::Unsigned(path, kind) => (splat("unsigned_splat", path, kind), Some(some)),
             Question::Signed(path, kind) => (splat("signed_splat", path, kind), Some(some)),

@@ -4,6 +4,7 @@ mod expr;
 mod matcher;
 mod names;
 mod rule;
+mod sieve;
 mod tables;
 
 use std::collections::BTreeMap;

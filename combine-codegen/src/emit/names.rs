@@ -57,3 +57,8 @@ pub fn variables(frame: &Frame) -> Vec<Ident> {
     };
     frame.vars.iter().map(name).collect()
 }
+
+/// The constant that holds a pass's sieve, beside its matcher.
+pub fn sieve(combiner: &Combiner) -> Ident {
+    quote::format_ident!("sieve_{}", matcher(combiner))
+}

@@ -191,7 +191,7 @@ impl<'b> Body<'b> {
             }
             Position::FromEnd(after) => {
                 let after = number(after + 1);
-                quote!(cx.operands(#name).len() - #after)
+                quote!(cx.operand_count(#name) - #after)
             }
         };
         let swap_bit =
@@ -206,7 +206,7 @@ impl<'b> Body<'b> {
         match declared.kind {
             _ if declared.is_variadic && matches!(matched.slots[operand], Slot::Whole(_)) => {
                 let after = number(opcode.operands.len() - 1 - operand);
-                quote!(ops::registers(cx.operands(#name), #index, #after))
+                quote!(ops::registers_of(#name, #index, #after, cx))
             }
             OperandKind::Register => quote!(cx.value(#name, #index)),
             OperandKind::Immediate => quote!(i128::from(cx.as_immediate(cx.operand(#name, #index))?)),

@@ -108,6 +108,7 @@ fn opcode_info(context: Context<'_>, opcode: &Opcode) -> TokenStream {
         pub static #constant: OpcodeInfo = OpcodeInfo {
             name: #name, intrinsic: #intrinsic, operands: &[#(#operands),*], results: #results, variadic: #variadic,
             commutes: #commutes, flags: #flags, effects: Effects::empty()#(.union(Effects::#effects))*, requires: #requires,
+            admits: |operands, results, cx, types| #constant.check(operands, results, cx, types),
         };
     }
 }
@@ -158,7 +159,11 @@ fn pass(context: Context<'_>, combiner: &Combiner) -> TokenStream {
             }
         }
     }
-    let matchers = program.opcodes.iter().zip(is_root).map(|(opcode, is_root)| {
+    let sieves = program.opcodes.iter().zip(&is_root).map(|(opcode, &is_root)| {
+        let (module, sieve) = (names::module(opcode), names::sieve(combiner));
+        if is_root { quote!(#module::#sieve) } else { quote!(Sieve::CLOSED) }
+    });
+    let matchers = program.opcodes.iter().zip(&is_root).map(|(opcode, is_root)| {
         let (module, function) = (names::module(opcode), names::matcher(combiner));
         optional(is_root.then(|| quote!(#module::#function)))
     });
@@ -177,6 +182,6 @@ fn pass(context: Context<'_>, combiner: &Combiner) -> TokenStream {
     let depths = depths.into_iter().map(|depth| number(depth.into()));
     quote!(Pass {
         name: #name, stages: #stage, is_one_shot: #is_one_shot, always_runs: #always_runs,
-        rules: &[#(#rules),*], matchers: &[#(#matchers),*], depths: &[#(#depths),*],
+        rules: &[#(#rules),*], matchers: &[#(#matchers),*], sieves: &[#(#sieves),*], depths: &[#(#depths),*],
     })
 }

@@ -35,17 +35,31 @@ pub fn low_mask(width: u32) -> u128 {
     MASKS[width.min(128) as usize]
 }
 
+/// Keeps the work on a wide constant out of line. Otherwise every caller is large, and saves all its registers.
+#[cold]
+#[inline(never)]
+fn rarely<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
 impl Bits {
+    /// One bit that is not set.
+    pub const FALSE: Self = Self::pack(0, 1);
+
     /// `value`, cut or zero-extended to `width` bits.
     #[inline]
     pub fn new(value: u128, width: u32) -> Self {
-        if width > 128 { Self::from_big(value.into(), width) } else { Self::pack(value & low_mask(width), width) }
+        if width > 128 {
+            rarely(move || Self::from_big(value.into(), width))
+        } else {
+            Self::pack(value & low_mask(width), width)
+        }
     }
 
     /// `value`, cut or sign-extended to `width` bits.
     #[inline]
     pub fn from_signed(value: i128, width: u32) -> Self {
-        if width > 128 { Self::from_big(value.into(), width) } else { Self::new(value as u128, width) }
+        if width > 128 { rarely(move || Self::from_big(value.into(), width)) } else { Self::new(value as u128, width) }
     }
 
     /// `value` modulo two to the `width`.
@@ -68,7 +82,7 @@ impl Bits {
     #[inline]
     pub fn mask(count: u32, width: u32) -> Self {
         if width > 128 {
-            return Self::from_big((BigInt::one() << count.min(width)) - 1u8, width);
+            return rarely(move || Self::from_big((BigInt::one() << count.min(width)) - 1u8, width));
         }
         Self::pack(low_mask(count.min(width)), width)
     }
@@ -85,6 +99,9 @@ impl Bits {
 
     #[inline]
     const fn signed_word(self) -> i128 {
+        if self.width <= 64 {
+            return ((self.words[0] << (64 - self.width)) as i64 >> (64 - self.width)) as i128;
+        }
         (self.word() << (128 - self.width)) as i128 >> (128 - self.width)
     }
 
@@ -117,44 +134,62 @@ impl Bits {
     /// The low 128 bits.
     #[inline]
     pub fn low(self) -> u128 {
-        if self.is_wide() { Self::from_big(self.to_big(), 128).word() } else { self.word() }
+        if self.is_wide() { rarely(move || Self::from_big(self.to_big(), 128).word()) } else { self.word() }
     }
 
     /// The value read as unsigned, if it fits.
     #[inline]
     pub fn unsigned(self) -> Option<i128> {
-        if self.is_wide() { self.to_big().to_i128() } else { self.word().try_into().ok() }
+        if self.is_wide() { rarely(move || self.to_big().to_i128()) } else { self.word().try_into().ok() }
     }
 
     /// The value read as two's complement, if it fits.
     #[inline]
     pub fn signed(self) -> Option<i128> {
-        if self.is_wide() { self.to_signed_big().to_i128() } else { Some(self.signed_word()) }
+        if self.is_wide() { rarely(move || self.to_signed_big().to_i128()) } else { Some(self.signed_word()) }
     }
 
     /// Whether the constant is `literal`: read as signed if that is negative, and as unsigned otherwise.
     #[inline]
     pub fn is(self, literal: i128) -> bool {
-        Some(literal) == if literal < 0 { self.signed() } else { self.unsigned() }
+        match literal {
+            _ if self.is_wide() => {
+                rarely(move || Some(literal) == if literal < 0 { self.signed() } else { self.unsigned() })
+            }
+            -1 => self.word() == low_mask(self.width),
+            ..0 => self.signed_word() == literal,
+            _ => self.word() == literal as u128,
+        }
+    }
+
+    /// A quick look at whether the constant is zero, which errs toward yes.
+    #[inline]
+    pub fn may_be_zero(self) -> bool {
+        (self.words[0] == 0) | self.is_wide()
     }
 
     /// Whether the top bit is set.
     #[inline]
     pub fn is_negative(self) -> bool {
-        self.leading_zeros() == 0
+        if self.is_wide() { self.leading_zeros() == 0 } else { self.word() > low_mask(self.width - 1) }
     }
 
     /// The zeros above the highest one.
     #[inline]
     pub fn leading_zeros(self) -> u32 {
-        self.width - if self.is_wide() { self.to_big().bits() as u32 } else { 128 - self.word().leading_zeros() }
+        self.width
+            - if self.is_wide() {
+                rarely(move || self.to_big().bits() as u32)
+            } else {
+                128 - self.word().leading_zeros()
+            }
     }
 
     /// The zeros below the lowest one.
     #[inline]
     pub fn trailing_zeros(self) -> u32 {
         if self.is_wide() {
-            return self.to_big().trailing_zeros().map_or(self.width, |zeros| zeros as u32);
+            return rarely(move || self.to_big().trailing_zeros().map_or(self.width, |zeros| zeros as u32));
         }
         self.word().trailing_zeros().min(self.width)
     }
@@ -162,25 +197,34 @@ impl Bits {
     /// The number of bits set.
     #[inline]
     pub fn count_ones(self) -> u32 {
-        if self.is_wide() { self.to_big().magnitude().count_ones() as u32 } else { self.word().count_ones() }
+        if self.is_wide() {
+            rarely(move || self.to_big().magnitude().count_ones() as u32)
+        } else {
+            self.word().count_ones()
+        }
     }
 
     /// Cut or zero-extended to `width`.
     #[inline]
     pub fn zext(self, width: u32) -> Self {
-        if self.is_wide() { Self::from_big(self.to_big(), width) } else { Self::new(self.word(), width) }
+        if self.is_wide() {
+            rarely(move || Self::from_big(self.to_big(), width))
+        } else {
+            Self::new(self.word(), width)
+        }
     }
 
     /// Cut or sign-extended to `width`.
     #[inline]
     pub fn sext(self, width: u32) -> Self {
         if self.is_wide() {
-            return Self::from_big(self.to_signed_big(), width);
+            return rarely(move || Self::from_big(self.to_signed_big(), width));
         }
         Self::from_signed(self.signed_word(), width)
     }
 
     /// The `width` bits from bit `offset` up.
+    #[inline]
     pub fn extract(self, offset: u32, width: u32) -> Self {
         self.lshr(offset).zext(width)
     }
@@ -195,7 +239,7 @@ impl Bits {
     #[inline]
     pub fn lshr(self, amount: u32) -> Self {
         if self.is_wide() {
-            return Self::from_big(self.to_big() >> amount, self.width);
+            return rarely(move || Self::from_big(self.to_big() >> amount, self.width));
         }
         Self::pack(self.word().unbounded_shr(amount), self.width)
     }
@@ -210,7 +254,7 @@ impl Bits {
     #[inline]
     pub fn unsigned_cmp(self, other: Self) -> Ordering {
         if self.is_wide() || other.is_wide() {
-            return self.to_big().cmp(&other.to_big());
+            return rarely(move || self.to_big().cmp(&other.to_big()));
         }
         self.word().cmp(&other.word())
     }
@@ -219,7 +263,7 @@ impl Bits {
     #[inline]
     pub fn signed_cmp(self, other: Self) -> Ordering {
         if self.is_wide() || other.is_wide() {
-            return self.to_signed_big().cmp(&other.to_signed_big());
+            return rarely(move || self.to_signed_big().cmp(&other.to_signed_big()));
         }
         self.signed_word().cmp(&other.signed_word())
     }
@@ -261,14 +305,9 @@ impl Bits {
     fn combine(self, other: Self, narrow: impl Fn(u128, u128) -> u128, wide: fn(BigInt, BigInt) -> BigInt) -> Self {
         debug_assert_eq!(self.width, other.width);
         if self.is_wide() {
-            return self.combine_wide(other, wide);
+            return rarely(move || Self::from_big(wide(self.to_big(), other.to_big()), self.width));
         }
         Self::pack(narrow(self.word(), other.word()) & low_mask(self.width), self.width)
-    }
-
-    #[cold]
-    fn combine_wide(self, other: Self, wide: fn(BigInt, BigInt) -> BigInt) -> Self {
-        Self::from_big(wide(self.to_big(), other.to_big()), self.width)
     }
 }
 
@@ -301,7 +340,7 @@ impl ops::Shl<u32> for Bits {
     #[inline]
     fn shl(self, amount: u32) -> Self {
         if self.is_wide() {
-            return Self::from_big(self.to_big() << amount.min(self.width), self.width);
+            return rarely(move || Self::from_big(self.to_big() << amount.min(self.width), self.width));
         }
         Self::new(self.word().unbounded_shl(amount), self.width)
     }

@@ -5,10 +5,15 @@ use crate::lang::List;
 use crate::opcode::Opcode;
 use crate::{Bits, op};
 
-/// The opcodes besides `G_CONSTANT` whose result can be a constant.
+/// The opcodes whose result can be a constant, `G_CONSTANT` first.
+pub(crate) const CONSTANT_HOLDERS: [Opcode; 6] =
+    [op::G_CONSTANT, op::G_FCONSTANT, op::COPY, op::G_BUILD_VECTOR, op::G_BUILD_VECTOR_TRUNC, op::G_SPLAT_VECTOR];
+
+/// Whether the opcode is one of those, but for `G_CONSTANT`.
 #[inline]
 fn may_hold_constant(opcode: Opcode) -> bool {
-    matches!(opcode, op::G_FCONSTANT | op::COPY | op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR)
+    let [_, a, b, c, d, e] = CONSTANT_HOLDERS;
+    opcode == a || opcode == b || opcode == c || opcode == d || opcode == e
 }
 
 impl Function {
@@ -17,7 +22,7 @@ impl Function {
     pub fn splat(&self, value: Value, is_float_too: bool) -> Option<Bits> {
         match self.def_opcode(value) {
             op::G_CONSTANT => self.scalar_constant(value),
-            opcode if may_hold_constant(opcode) => self.splat_behind(value, is_float_too),
+            _ if self.may_hide_constant(value) => self.splat_behind(value, is_float_too),
             _ => None,
         }
     }
@@ -25,8 +30,15 @@ impl Function {
     /// Whether [`Self::splat`] has an answer. Decision trees ask this more than anything but opcodes.
     #[inline]
     pub fn is_splat(&self, value: Value, is_float_too: bool) -> bool {
+        self.def_opcode(value) == op::G_CONSTANT
+            || self.may_hide_constant(value) && self.splat_behind(value, is_float_too).is_some()
+    }
+
+    /// A first look at whether `value` is a constant other than by `G_CONSTANT`. Most copies and vectors are not.
+    #[inline(always)]
+    fn may_hide_constant(&self, value: Value) -> bool {
         let opcode = self.def_opcode(value);
-        opcode == op::G_CONSTANT || may_hold_constant(opcode) && self.splat_behind(value, is_float_too).is_some()
+        may_hold_constant(opcode) && (opcode == op::G_FCONSTANT || self.may_be_constant(self.value(self.def(value), 1)))
     }
 
     /// A first look at whether [`Self::lane_constants`] has an answer.
@@ -121,15 +133,17 @@ impl Function {
     #[inline]
     pub fn is_constant(&self, value: Value) -> bool {
         matches!(self.def_opcode(value), op::G_CONSTANT | op::G_CONSTANT_FOLD_BARRIER)
-            || self.may_be_constant(value) && self.has_constant_lanes(value)
+            || self.may_hide_constant(value) && self.has_constant_lanes(value)
     }
 
+    #[inline(never)]
     fn has_constant_lanes(&self, value: Value) -> bool {
         let is_constant = |lane: &Operand| self.scalar_constant(self.behind_copies(lane.value())).is_some();
         self.lane_registers(value).is_some_and(|lanes| lanes.iter().all(is_constant))
     }
 
     /// The pointer that `address` is a constant distance from, and that distance.
+    #[inline]
     pub fn base_and_offset(&self, address: Value) -> (Value, i64) {
         let step = (self.def_opcode(address) == op::G_PTR_ADD).then(|| self.def(address));
         let offset = |step| self.signed_splat(self.value(step, 2), false)?.try_into().ok();

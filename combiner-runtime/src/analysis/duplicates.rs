@@ -49,22 +49,50 @@ impl Table {
 }
 
 impl Combiner<'_> {
-    /// Whether any other instruction may compute what `inst` does. Most have an operand that nothing else reads.
-    pub fn may_have_duplicates(&self, inst: Inst) -> bool {
-        let (mut rarest, mut is_indexed) = ((u32::MAX, Value(0)), false);
-        for value in self.anchors(inst) {
-            let uses = self.use_count(value);
-            is_indexed |= self.engine.analyses.has(value, IS_INDEXED);
-            rarest = if uses < rarest.0 { (uses, value) } else { rarest };
+    /// Whether another instruction within `reach` may compute what `inst` does. Most have an operand that nothing else
+    /// reads.
+    #[inline]
+    pub fn may_have_duplicates(&self, inst: Inst, reach: Reach) -> bool {
+        if !self.engine.analyses.duplicates.0.is_empty() && self.has_indexed_anchor(inst) {
+            return true;
         }
-        let is_alike = |(user, opcode)| opcode == self.opcode(inst) && user != inst;
-        is_indexed || rarest.0 > FEW_USERS || rarest.0 > 1 && self.uses(rarest.1).any(is_alike)
+        let mut rarest = (u32::MAX, Value(0));
+        for value in self.anchors(inst) {
+            match self.use_count(value) {
+                1 => return false,
+                uses => rarest = if uses < rarest.0 { (uses, value) } else { rarest },
+            }
+        }
+        rarest.0 > FEW_USERS || self.has_alike_user(rarest.1, inst, reach)
+    }
+
+    #[inline(never)]
+    fn has_indexed_anchor(&self, inst: Inst) -> bool {
+        self.anchors(inst).any(|value| self.engine.analyses.has(value, IS_INDEXED))
+    }
+
+    #[inline(never)]
+    fn has_alike_user(&self, value: Value, inst: Inst, reach: Reach) -> bool {
+        let (own, block) = (self.opcode(inst), self.block(inst));
+        self.uses(value).any(|(user, opcode)| {
+            opcode == own
+                && user != inst
+                && (reach == Reach::Function || self.block(user) == block)
+                && self.fingerprint(user) == self.fingerprint(inst)
+        })
+    }
+
+    /// A number that is the same for two instructions that read the same registers and constants, in any order.
+    #[inline(always)]
+    fn fingerprint(&self, inst: Inst) -> u32 {
+        let word = |value: Value| self.scalar_constant(value).map_or(value.0, |constant| constant.low() as u32);
+        self.source_slots(inst).filter_map(|slot| self.operands[slot].as_value()).map(word).fold(0, u32::wrapping_add)
     }
 
     /// The registers that a duplicate of `inst` must read too. It may have its own register for a constant.
     #[inline]
     fn anchors(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        let registers = self.sources(inst).iter().filter_map(|operand| operand.as_value());
+        let registers = self.source_slots(inst).filter_map(|slot| self.operands[slot].as_value());
         registers.filter(|&value| !matches!(self.def_opcode(value), op::G_CONSTANT | op::G_FCONSTANT))
     }
 
@@ -108,7 +136,7 @@ impl Combiner<'_> {
     fn index_users(&mut self, value: Value) {
         self.mark(value, IS_INDEXED);
         for user in self.function.users(value) {
-            if self.info(self.opcode(user)).effects.is_empty() && !self.engine.worklist.is_ahead(user) {
+            if self.info(self.opcode(user)).effects.is_empty() && !self.engine.worklist.is_ahead(user, &self.function) {
                 for hash in [Reach::Block, Reach::Function].map(|reach| self.hash_inst(user, reach)) {
                     let entry =
                         self.engine.analyses.duplicates.0.entry(hash, |(other, _)| *other == hash, |(hash, _)| *hash);

@@ -37,6 +37,7 @@ impl Combiner<'_> {
     }
 
     /// Whether [`Self::source_of`] has an answer. Nothing is drafted.
+    #[inline]
     pub fn has_source(&mut self, value: Value, offset: u32, ty: Ty) -> bool {
         self.find(value, offset, ty).is_some()
     }
@@ -102,7 +103,7 @@ impl Combiner<'_> {
         found.map(Source::Register)
     }
 
-    #[inline]
+    #[inline(always)]
     fn origin_of(&self, value: Value, offset: u32, size: u32) -> Option<Origin> {
         let (inst, ty) = (self.def(value), self.ty(value));
         let (source, end) = (|index| self.value(inst, index), offset + size);

@@ -2,154 +2,133 @@
 //!
 //! Only the low 128 bits of a lane are tracked. No fact depends on a flag, so dropping one falsifies nothing.
 
-use combine_values::low_mask as low;
-
 use super::HAS_KNOWN_BITS;
+use super::known::{Known, Word};
 use crate::ir::{Inst, Value};
 use crate::{Bits, Combiner, Ty, op};
-
-/// The bits that are known to be zero, and known to be one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Known {
-    /// The bits that are known to be zero.
-    pub zero: u128,
-    /// The bits that are known to be one.
-    pub one: u128,
-}
-
-impl Known {
-    /// No bit is known.
-    pub const NOTHING: Self = Self { zero: 0, one: 0 };
-    /// What all of no values have in common.
-    const EVERYTHING: Self = Self { zero: u128::MAX, one: u128::MAX };
-
-    #[inline]
-    fn exactly(value: u128) -> Self {
-        Self { zero: !value, one: value }
-    }
-
-    /// A value that fits `count` bits.
-    #[inline]
-    fn fits(count: u32) -> Self {
-        Self { zero: !low(count), one: 0 }
-    }
-
-    #[inline]
-    fn at_most(limit: u128) -> Self {
-        Self::fits(128 - limit.leading_zeros())
-    }
-
-    #[inline]
-    fn map(self, function: impl Fn(u128) -> u128) -> Self {
-        Self { zero: function(self.zero), one: function(self.one) }
-    }
-
-    #[inline]
-    fn common(self, other: Self) -> Self {
-        Self { zero: self.zero & other.zero, one: self.one & other.one }
-    }
-
-    #[inline]
-    fn not(self) -> Self {
-        Self { zero: self.one, one: self.zero }
-    }
-
-    #[inline]
-    fn truncate(self, width: u32) -> Self {
-        self.map(|bits| bits & low(width))
-    }
-
-    #[inline]
-    fn zext(self, from: u32) -> Self {
-        Self { zero: self.zero | !low(from), one: self.one & low(from) }
-    }
-
-    #[inline]
-    fn sext(self, from: u32) -> Self {
-        self.map(|bits| ((bits << (128 - from)) as i128 >> (128 - from)) as u128)
-    }
-
-    #[inline]
-    fn max(self, width: u32) -> u128 {
-        !self.zero & low(width)
-    }
-
-    /// How many top bits are known to be equal.
-    #[inline]
-    pub fn sign_bits(self, width: u32) -> u32 {
-        if width > 128 {
-            return 1;
-        }
-        let Self { zero, one } = self.map(|bits| bits << (128 - width));
-        zero.leading_ones().max(one.leading_ones()).max(1)
-    }
-
-    /// `self + other + carry`. A bit of the sum is known where both operands' bits and the carry into it are.
-    #[inline]
-    fn add(self, other: Self, carry: bool) -> Self {
-        let largest = (!self.zero).wrapping_add(!other.zero).wrapping_add(carry.into());
-        let smallest = self.one.wrapping_add(other.one).wrapping_add(carry.into());
-        let carry_is_known = !(largest ^ self.zero ^ other.zero) | (smallest ^ self.one ^ other.one);
-        let is_known = (self.zero | self.one) & (other.zero | other.one) & carry_is_known;
-        Self { zero: !largest & is_known, one: smallest & is_known }
-    }
-}
 
 impl Combiner<'_> {
     /// What is known of the low 128 bits of each lane of `value`.
     #[inline]
     pub fn known_bits(&mut self, value: Value) -> Known {
-        let known = self.known_bits_at(value, 0);
-        if self.engine.analyses.too_deep.is_none() { known } else { self.deep_known_bits(value) }
+        if self.ty(value).bits() <= 64 { self.known_word(value).resize() } else { self.known_from_top(value) }
     }
 
-    #[cold]
-    fn deep_known_bits(&mut self, value: Value) -> Known {
+    /// What is known of the low 64 bits of each lane of `value`.
+    #[inline(never)]
+    pub fn known_word(&mut self, value: Value) -> Known<u64> {
+        match self.known_at_once(value) {
+            Some(known) => known,
+            None => self.known_from_top(value),
+        }
+    }
+
+    #[inline(never)]
+    fn known_from_top<W: Word>(&mut self, value: Value) -> Known<W> {
+        let known = self.work_out_known_bits(value, 0);
+        if self.engine.analyses.too_deep.is_none() {
+            return known;
+        }
         self.mark(value, 0);
         self.finish_deep_query(value, HAS_KNOWN_BITS);
         self.known_bits_at(value, 0)
     }
 
-    #[inline]
-    pub(super) fn known_bits_at(&mut self, value: Value, depth: u32) -> Known {
+    #[inline(always)]
+    pub(super) fn known_bits_at<W: Word>(&mut self, value: Value, depth: u32) -> Known<W> {
+        if W::BITS == 64 { self.narrow_bits_at(value, depth).resize() } else { self.work_out_known_bits(value, depth) }
+    }
+
+    #[inline(never)]
+    fn narrow_bits_at(&mut self, value: Value, depth: u32) -> Known<u64> {
+        match self.known_at_once(value) {
+            Some(known) => known,
+            None => self.work_out_known_bits(value, depth),
+        }
+    }
+
+    /// The answer for a value of up to 64 bits, if it takes no work.
+    #[inline(always)]
+    fn known_at_once(&self, value: Value) -> Option<Known<u64>> {
         if let Some(constant) = self.scalar_constant(value) {
-            return Known { zero: !constant.low() & low(constant.width()), one: constant.low() };
+            return (constant.width() <= 64).then(|| Known::exactly(constant.low() as u64).truncate(constant.width()));
         }
         // These are half of all that is asked about.
         if matches!(self.def_opcode(value), op::G_LOAD | op::OTHER | op::OTHER_PURE | op::OTHER_STAYS) {
-            return Known::NOTHING;
+            return Some(Known::NOTHING);
         }
-        if self.engine.analyses.has(value, HAS_KNOWN_BITS) {
-            return self.engine.analyses.known[value.index()];
-        }
-        self.compute_known_bits(value, depth)
+        self.engine.analyses.has(value, HAS_KNOWN_BITS).then(|| self.engine.analyses.known[value.index()])
     }
 
-    fn compute_known_bits(&mut self, value: Value, depth: u32) -> Known {
+    #[inline(never)]
+    fn work_out_known_bits<W: Word>(&mut self, value: Value, depth: u32) -> Known<W> {
+        if self.ty(value).bits() > 64 {
+            return self.work_out_wide_bits(value, depth).resize();
+        }
+        if W::BITS > 64 {
+            return self.narrow_bits_at(value, depth).resize();
+        }
         if !self.may_descend(value, HAS_KNOWN_BITS, depth) {
             return Known::NOTHING;
         }
         let known = self.known_bits_from(value, Some(depth + 1));
+        self.remember_known_bits(value, known);
+        known.resize()
+    }
+
+    #[cold]
+    fn work_out_wide_bits(&mut self, value: Value, depth: u32) -> Known {
+        if self.engine.analyses.has(value, HAS_KNOWN_BITS) {
+            return self.engine.analyses.known_wide[&value];
+        }
+        if !self.may_descend(value, HAS_KNOWN_BITS, depth) {
+            return Known::NOTHING;
+        }
+        let known: Known = self.known_bits_from(value, Some(depth + 1));
+        self.engine.analyses.known_wide.insert(value, known);
+        self.remember_known_bits(value, known.resize());
+        known
+    }
+
+    #[inline(always)]
+    fn remember_known_bits(&mut self, value: Value, known: Known<u64>) {
         if self.engine.analyses.too_deep.is_none() {
             self.mark(value, HAS_KNOWN_BITS);
             self.engine.analyses.known[value.index()] = known;
         }
-        known
     }
 
-    /// What is known of an operand. With no `depth`, only constants are.
-    #[inline]
-    fn known_operand(&mut self, inst: Inst, index: usize, depth: Option<u32>) -> Known {
-        let value = self.value(inst, index);
-        match depth {
-            Some(depth) => self.known_bits_at(value, depth),
-            None => self
-                .splat(value, false)
-                .map_or(Known::NOTHING, |constant| Known::exactly(constant.low()).truncate(constant.width())),
+    /// What the instruction of `value` and its constant operands say of it.
+    pub(super) fn glance_at_bits<W: Word>(&mut self, value: Value) -> Known<W> {
+        if self.ty(value).bits() <= 64 {
+            self.known_bits_from::<u64>(value, None).resize()
+        } else {
+            self.known_bits_from::<u128>(value, None).resize()
         }
     }
 
-    fn known_in_common(&mut self, inst: Inst, operands: std::ops::Range<usize>, depth: Option<u32>) -> Known {
+    /// What is known of an operand. With no `depth`, only constants are.
+    #[inline(always)]
+    fn known_operand<W: Word>(&mut self, inst: Inst, index: usize, depth: Option<u32>) -> Known<W> {
+        let value = self.value(inst, index);
+        match depth {
+            Some(depth) => self.known_bits_at(value, depth),
+            None => self.known_if_constant(value),
+        }
+    }
+
+    #[inline(never)]
+    fn known_if_constant<W: Word>(&self, value: Value) -> Known<W> {
+        self.splat(value, false)
+            .map_or(Known::NOTHING, |constant| Known::exactly(W::of(constant.low())).truncate(constant.width()))
+    }
+
+    fn known_in_common<W: Word>(
+        &mut self,
+        inst: Inst,
+        operands: std::ops::Range<usize>,
+        depth: Option<u32>,
+    ) -> Known<W> {
         let mut common = Known::EVERYTHING;
         for index in operands {
             common = common.common(self.known_operand(inst, index, depth));
@@ -160,28 +139,28 @@ impl Combiner<'_> {
         common
     }
 
-    pub(super) fn known_bits_from(&mut self, value: Value, depth: Option<u32>) -> Known {
+    fn known_bits_from<W: Word>(&mut self, value: Value, depth: Option<u32>) -> Known<W> {
         let (inst, ty) = (self.def(value), self.ty(value));
         let known =
             self.known_moved_bits(value, inst, ty, depth).or_else(|| self.known_computed_bits(value, inst, ty, depth));
         // Bits that are both zero and one are those of a value that is always poison.
         known
             .map(|known| known.truncate(ty.bits()))
-            .filter(|known| known.zero & known.one == 0)
+            .filter(|known| known.zero & known.one == W::ZERO)
             .unwrap_or(Known::NOTHING)
     }
 
     /// The opcodes that work at any width.
     #[inline]
-    fn known_moved_bits(&mut self, value: Value, inst: Inst, ty: Ty, depth: Option<u32>) -> Option<Known> {
-        let operand = |cx: &mut Self, index| cx.known_operand(inst, index, depth);
+    fn known_moved_bits<W: Word>(&mut self, value: Value, inst: Inst, ty: Ty, depth: Option<u32>) -> Option<Known<W>> {
+        let operand = |cx: &mut Self, index| cx.known_operand::<W>(inst, index, depth);
         let source = |cx: &Self| cx.ty(cx.value(inst, 1));
         Some(match self.def_opcode(value) {
-            op::G_CONSTANT | op::G_FCONSTANT => Known::exactly(self.scalar_constant(value)?.low()),
+            op::G_CONSTANT | op::G_FCONSTANT => Known::exactly(W::of(self.scalar_constant(value)?.low())),
             op::COPY if source(self).has_shape_of(ty) => operand(self, 1),
             op::G_TRUNC | op::G_ANYEXT | op::G_SPLAT_VECTOR | op::G_EXTRACT_VECTOR_ELT => operand(self, 1),
             op::G_ZEXT | op::G_PTRTOINT | op::G_INTTOPTR => operand(self, 1).zext(source(self).bits()),
-            op::G_SEXT => operand(self, 1).sext(source(self).bits().min(128)),
+            op::G_SEXT => operand(self, 1).sext(source(self).bits().min(W::BITS)),
             op::G_FREEZE if depth.is_some() && self.is_never_poison(self.value(inst, 1)) => operand(self, 1),
             op::G_AND | op::G_PTRMASK if self.ty(self.value(inst, 2)).bits() == ty.bits() => {
                 let (a, b) = (operand(self, 1), operand(self, 2));
@@ -214,12 +193,14 @@ impl Combiner<'_> {
                 let (part, whole_ty) = (self.result_index(value)?, self.ty(whole));
                 let offset =
                     if whole_ty.is_vector() { (whole_ty.bits() == ty.bits()).then_some(0)? } else { part * ty.bits() };
-                operand(self, self.results(inst).len()).map(|bits| bits.unbounded_shr(offset))
+                self.known_operand::<u128>(inst, self.results(inst).len(), depth)
+                    .map(|bits| bits.unbounded_shr(offset))
+                    .resize()
             }
             op::G_MERGE_VALUES => {
                 let width = source(self).bits();
-                (0..(ty.bits() / width).min(128u32.div_ceil(width))).fold(Known::NOTHING, |all, part| {
-                    let known = operand(self, 1 + part as usize).map(|bits| bits << (part * width));
+                (0..(ty.bits() / width).min(W::BITS.div_ceil(width))).fold(Known::NOTHING, |all, part| {
+                    let known = operand(self, 1 + part as usize).map(|bits| bits.unsigned_shl(part * width));
                     Known { zero: all.zero | known.zero, one: all.one | known.one }
                 })
             }
@@ -227,7 +208,7 @@ impl Combiner<'_> {
         })
     }
 
-    fn known_phi_bits(&mut self, phi: Inst, depth: u32) -> Known {
+    fn known_phi_bits<W: Word>(&mut self, phi: Inst, depth: u32) -> Known<W> {
         let mut common = Known::EVERYTHING;
         // Inputs that come round a loop are the cheapest to look at, and the likeliest to be unknown.
         for wants_forward in [false, true] {
@@ -236,9 +217,7 @@ impl Combiner<'_> {
                 if common != Known::NOTHING && self.is_forward_input(phi, input) == wants_forward {
                     common = common.common(match wants_forward {
                         true => self.known_bits_at(input, depth),
-                        false if self.is_defined(input) && self.ty(input) != Ty::NONE => {
-                            self.known_bits_from(input, None)
-                        }
+                        false if self.is_defined(input) && self.ty(input) != Ty::NONE => self.glance_at_bits(input),
                         false => Known::NOTHING,
                     });
                 }
@@ -249,12 +228,20 @@ impl Combiner<'_> {
 
     /// The opcodes whose high bits matter to their low ones, or that count on seeing all of them.
     #[inline]
-    fn known_computed_bits(&mut self, value: Value, inst: Inst, ty: Ty, depth: Option<u32>) -> Option<Known> {
-        let width = Some(ty.bits()).filter(|width| *width <= 128)?;
-        let operand = |cx: &mut Self, index| cx.known_operand(inst, index, depth);
+    fn known_computed_bits<W: Word>(
+        &mut self,
+        value: Value,
+        inst: Inst,
+        ty: Ty,
+        depth: Option<u32>,
+    ) -> Option<Known<W>> {
+        let width = Some(ty.bits()).filter(|width| *width <= W::BITS)?;
+        let operand = |cx: &mut Self, index| cx.known_operand::<W>(inst, index, depth);
         let something = |cx: &mut Self, index| Some(operand(cx, index)).filter(|known| *known != Known::NOTHING);
         let immediate = |cx: &Self| u32::try_from(cx.as_immediate(cx.operand(inst, 2))?).ok();
         let amount = |cx: &Self, index| cx.constant_below(cx.value(inst, index), width);
+        // A shift by the width or more makes poison, of which anything holds.
+        let shift = |by: W| by.into().min((W::BITS - 1).into()) as u32;
         let truth = |cx: &Self| {
             (!ty.is_vector() || !cx.hooks().vector_true_is_all_ones(cx.subtarget())).then(|| Known::fits(1))
         };
@@ -266,49 +253,53 @@ impl Combiner<'_> {
             op::G_SUB => something(self, 1)?.add(operand(self, 2).not(), true),
             op::G_MUL => {
                 let (a, b) = (operand(self, 1), operand(self, 2));
-                let high = a.max(width).checked_mul(b.max(width)).map_or(Known::NOTHING, Known::at_most);
-                Known { zero: high.zero | low(a.zero.trailing_ones() + b.zero.trailing_ones()), one: a.one & b.one & 1 }
+                let high = a.max(width).checked_mul(&b.max(width)).map_or(Known::NOTHING, Known::at_most);
+                Known {
+                    zero: high.zero | W::low(a.zero.trailing_ones() + b.zero.trailing_ones()),
+                    one: a.one & b.one & W::one(),
+                }
             }
             op::G_UMULH if width <= 64 => {
-                Known::at_most((operand(self, 1).max(width) * operand(self, 2).max(width)) >> width)
+                let (a, b): (u128, u128) = (operand(self, 1).max(width).into(), operand(self, 2).max(width).into());
+                Known::at_most(W::of((a * b) >> width))
             }
-            op::G_UDIV => Known::at_most(operand(self, 1).max(width) / operand(self, 2).one.max(1)),
+            op::G_UDIV => Known::at_most(operand(self, 1).max(width) / operand(self, 2).one.max(W::one())),
             op::G_UREM => {
-                Known::at_most(operand(self, 1).max(width).min(operand(self, 2).max(width).saturating_sub(1)))
+                Known::at_most(operand(self, 1).max(width).min(operand(self, 2).max(width).saturating_sub(W::one())))
             }
             op::G_UMIN | op::G_UMAX => {
                 let (a, b) = (operand(self, 1), operand(self, 2));
-                let limit =
-                    if self.def_opcode(value) == op::G_UMIN { a.max(width).min(b.max(width)) } else { u128::MAX };
+                let limit = if self.def_opcode(value) == op::G_UMIN { a.max(width).min(b.max(width)) } else { W::ONES };
                 Known { zero: a.zero & b.zero | Known::at_most(limit).zero, one: a.one & b.one }
             }
             op::G_SHL => match (operand(self, 1), amount(self, 2)) {
-                (a, Some(by)) => Known { zero: a.zero << by | low(by), one: a.one << by },
+                (a, Some(by)) => Known { zero: a.zero.unsigned_shl(by) | W::low(by), one: a.one.unsigned_shl(by) },
                 (a, None) => {
                     let by = operand(self, 2);
-                    let most = by.max(self.ty(self.value(inst, 2)).bits()).min(127) as u32;
-                    let high = Known::fits(128 - a.max(width).leading_zeros() + most);
-                    Known { zero: high.zero | low(a.zero.trailing_ones() + by.one.min(128) as u32), one: 0 }
+                    let most = shift(by.max(self.ty(self.value(inst, 2)).bits()));
+                    let high = Known::<W>::fits(W::BITS - a.max(width).leading_zeros() + most);
+                    Known { zero: high.zero | W::low(a.zero.trailing_ones() + shift(by.one)), one: W::ZERO }
                 }
             },
             op::G_LSHR => match (operand(self, 1), amount(self, 2)) {
-                (a, Some(by)) => a.map(|bits| bits >> by).zext(width - by),
-                (a, None) => Known::at_most(a.max(width) >> operand(self, 2).one.min(127)),
+                (a, Some(by)) => a.map(|bits| bits.unsigned_shr(by)).zext(width - by),
+                (a, None) => Known::at_most(a.max(width).unsigned_shr(shift(operand(self, 2).one))),
             },
             op::G_ASHR => match (something(self, 1)?, amount(self, 2)) {
-                (a, Some(by)) => a.map(|bits| bits >> by).sext(width - by),
-                (a, None) => a.truncate(width).map(|bits| bits & !low(width - a.sign_bits(width))),
+                (a, Some(by)) => a.map(|bits| bits.unsigned_shr(by)).sext(width - by),
+                (a, None) => a.truncate(width).map(|bits| bits & !W::low(width - a.sign_bits(width))),
             },
             op::G_SEXT_INREG | op::G_ASSERT_SEXT => operand(self, 1).sext(immediate(self)?),
             op::G_ASSERT_ZEXT => operand(self, 1).zext(immediate(self)?),
             op::G_ASSERT_ALIGN => {
                 let (a, below) =
-                    (operand(self, 1), u128::from(immediate(self).filter(|align| align.is_power_of_two())? - 1));
+                    (operand(self, 1), W::of((immediate(self).filter(|align| align.is_power_of_two())? - 1).into()));
                 Known { zero: a.zero | below, one: a.one & !below }
             }
             op::G_UBFX | op::G_SBFX => {
                 let count = self.constant_below(self.value(inst, 3), width + 1).filter(|count| *count > 0)?;
-                let field = amount(self, 2).map_or(Known::NOTHING, |lsb| operand(self, 1).map(|bits| bits >> lsb));
+                let field =
+                    amount(self, 2).map_or(Known::NOTHING, |lsb| operand(self, 1).map(|bits| bits.unsigned_shr(lsb)));
                 if self.def_opcode(value) == op::G_UBFX { field.zext(count) } else { field.sext(count) }
             }
             op::G_ICMP | op::G_FCMP => truth(self)?,
@@ -323,10 +314,10 @@ impl Combiner<'_> {
             | op::G_USUBE
             | op::G_SSUBE => truth(self).filter(|_| self.value(inst, 1) == value)?,
             op::G_CTLZ | op::G_CTLZ_ZERO_UNDEF | op::G_CTTZ | op::G_CTTZ_ZERO_UNDEF | op::G_CTPOP => {
-                Known::at_most(self.ty(self.value(inst, 1)).bits().into())
+                Known::at_most(W::of(self.ty(self.value(inst, 1)).bits().into()))
             }
-            op::G_BSWAP => something(self, 1)?.map(|bits| Bits::new(bits, width).reverse(8).low()),
-            op::G_BITREVERSE => something(self, 1)?.map(|bits| bits.reverse_bits() >> (128 - width)),
+            op::G_BSWAP => something(self, 1)?.map(|bits| W::of(Bits::new(bits.into(), width).reverse(8).low())),
+            op::G_BITREVERSE => something(self, 1)?.map(|bits| bits.reverse_bits().unsigned_shr(W::BITS - width)),
             opcode => Known::fits(self.hooks().unsigned_width(opcode)?),
         })
     }

@@ -5,11 +5,13 @@ mod definedness;
 mod dominators;
 mod duplicates;
 mod finder;
+mod known;
 mod known_bits;
 mod sign_bits;
 
+pub(crate) use constants::CONSTANT_HOLDERS;
 pub use duplicates::Reach;
-pub use known_bits::Known;
+pub use known::Known;
 
 use crate::Combiner;
 use crate::ir::Value;
@@ -31,7 +33,9 @@ const IS_INDEXED: u8 = 16;
 pub(crate) struct Analyses {
     /// For each value, what is cached. It grows on demand, and only it is cleared between functions.
     states: Vec<u8>,
-    known: Vec<Known>,
+    known: Vec<Known<u64>>,
+    /// For the few values that are wider than that.
+    known_wide: rustc_hash::FxHashMap<Value, Known>,
     sign_bits: Vec<u32>,
     /// The value at which the running query went too deep. Nothing is cached while this is set.
     too_deep: Option<(Value, u8)>,
@@ -106,7 +110,7 @@ impl Combiner<'_> {
                 self.engine.analyses.states[done.index()] &= !IS_SET_ASIDE;
             }
             match set_aside.last() {
-                Some(&(value, HAS_KNOWN_BITS)) => drop(self.known_bits_at(value, 0)),
+                Some(&(value, HAS_KNOWN_BITS)) => drop(self.known_bits_at::<u64>(value, 0)),
                 Some(&(value, _)) => drop(self.sign_bits_at(value, 0)),
                 None => return,
             }
@@ -115,6 +119,7 @@ impl Combiner<'_> {
 
     /// Whether a phi may look all the way behind its input `value`. Behind an input that can come round a loop it
     /// looks at one instruction only, so that no answer depends on where a query entered the loop.
+    #[inline]
     fn is_forward_input(&mut self, phi: crate::ir::Inst, value: Value) -> bool {
         let is_forward = self.is_defined(value) && self.block(self.def(value)) < self.block(phi);
         if !is_forward {

@@ -36,8 +36,9 @@ impl Combiner<'_> {
     fn sign_bits_from(&mut self, value: Value, depth: Option<u32>) -> u32 {
         let width = self.ty(value).bits();
         let known = |cx: &mut Self| match depth {
-            Some(depth) => cx.known_bits_at(value, depth - 1),
-            None => cx.known_bits_from(value, None),
+            Some(depth) if width <= 64 => cx.known_bits_at::<u64>(value, depth - 1).sign_bits(width),
+            Some(depth) => cx.known_bits_at::<u128>(value, depth - 1).sign_bits(width),
+            None => cx.glance_at_bits::<u128>(value).sign_bits(width),
         };
         match self.copied_sign_bits(value, self.def(value), depth) {
             _ if width == 0 => 1,
@@ -49,7 +50,7 @@ impl Combiner<'_> {
             {
                 count.clamp(1, width)
             }
-            count => count.unwrap_or(1).max(known(self).sign_bits(width)).min(width),
+            count => count.unwrap_or(1).max(known(self)).min(width),
         }
     }
 

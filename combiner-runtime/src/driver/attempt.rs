@@ -38,29 +38,28 @@ impl<const WORDS: usize> Found<WORDS> {
     /// Tries the candidates until one fires.
     #[inline]
     pub fn try_each(self, attempts: &[Attempt], root: Inst, cx: &mut Combiner<'_>) -> bool {
-        self.0 != [0; WORDS] && cx.try_candidates(&self.0, attempts, root)
+        let mut words = self.0.into_iter().zip(attempts.chunks(64));
+        words.any(|(found, attempts)| found != 0 && cx.try_candidates(found, attempts, root))
     }
 }
 
 impl Combiner<'_> {
-    #[inline]
-    fn try_candidates(&mut self, found: &[u64], attempts: &[Attempt], root: Inst) -> bool {
-        for (word, &(mut left)) in found.iter().enumerate() {
-            while left != 0 {
-                let attempt = &attempts[word * 64 + left.trailing_zeros() as usize];
-                left &= left - 1;
-                if !self.switches.is_enabled(attempt.rule as usize) {
-                    continue;
-                }
-                let blame = Blame(attempt);
-                let has_fired = (attempt.run)(root, attempt.swaps, self).is_some();
-                std::mem::forget(blame);
-                if has_fired {
-                    self.fired(attempt.rule as usize);
-                    return true;
-                }
-                self.discard_drafts(attempt.rule as usize);
+    #[inline(never)]
+    fn try_candidates(&mut self, mut left: u64, attempts: &[Attempt], root: Inst) -> bool {
+        while left != 0 {
+            let attempt = &attempts[left.trailing_zeros() as usize];
+            left &= left - 1;
+            if !self.switches.is_enabled(attempt.rule as usize) {
+                continue;
             }
+            let blame = Blame(attempt);
+            let has_fired = (attempt.run)(root, attempt.swaps, self).is_some();
+            std::mem::forget(blame);
+            if has_fired {
+                self.fired(attempt.rule as usize);
+                return true;
+            }
+            self.discard_drafts(attempt.rule as usize);
         }
         false
     }

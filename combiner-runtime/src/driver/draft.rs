@@ -1,55 +1,67 @@
 //! What a rule wants to change. Nothing happens to the function until [`Combiner::commit`], so a rule may give up at
 //! any point, and what it built is checked as a whole.
-
-use std::ops::Range;
+//!
+//! A drafted instruction is already in the function's arenas, but in no block and in no list of uses.
 
 use super::Refusal;
+use crate::ir::arena::{Arena, Vacant};
 use crate::ir::{Access, Class, Inst, MemOperand, Operand, Place, Symbol, Value};
 use crate::lang::{List, require};
-use crate::opcode::Opcode;
+use crate::opcode::{Effects, Opcode};
 use crate::{Bits, Combiner, Flags, Ty, op};
 
 #[derive(Default)]
 pub(super) struct Drafts {
-    pub insts: Vec<Draft>,
-    /// Where `insts` wait while copies are put between them.
-    pub spare: Vec<Draft>,
-    pub operands: Vec<Operand>,
-    /// The values from this one up belong to drafts.
-    pub first_value: Option<u32>,
-    /// For each of those values, whether something that is kept reads it.
-    pub is_wanted: Vec<bool>,
+    /// The drafted instructions, which are the function's last.
+    pub insts: Arena<Draft>,
+    /// The drafts that take over an access, each with that access.
+    pub takeovers: Arena<(Inst, Inst)>,
+    /// The values that belong to drafts, which are the function's from `first_value` up.
+    pub values: Arena<DraftValue>,
+    first_value: u32,
     /// Where the next draft goes, if not in front of the root.
     anchor: Option<Place>,
     /// Old values, and the values that take their place.
-    pub replacements: Vec<(Value, Value)>,
-    pub edits: Vec<Edit>,
-    pub removals: Vec<Inst>,
+    pub replacements: Arena<(Value, Value)>,
+    pub edits: Arena<Edit>,
+    pub removals: Arena<Inst>,
     /// Whether there is anything to discard.
     pub is_dirty: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct Draft {
-    pub opcode: Opcode,
-    pub results: u16,
-    /// Its part of [`Drafts::operands`].
-    pub operands: Range<usize>,
+    pub inst: Inst,
     /// The type at each type index.
     pub types: [Ty; 4],
-    pub flags: Flags,
-    pub memory: Option<MemOperand>,
-    /// The access that it takes over.
-    pub source: Option<Inst>,
-    pub anchor: Place,
     pub is_live: bool,
+}
+
+impl Vacant for Draft {
+    const VACANT: Self = Self { inst: Inst::NONE, types: [Ty::NONE; 4], is_live: false };
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct DraftValue {
+    /// The value that its draft will define: this one, or one that it replaces.
+    pub name: Value,
+    /// Whether something that is kept reads it.
+    pub is_wanted: bool,
+}
+
+impl Vacant for DraftValue {
+    const VACANT: Self = Self { name: Value::VACANT, is_wanted: false };
 }
 
 /// A change to an instruction that stays.
 #[derive(Clone, Copy)]
 pub(super) enum Edit {
-    Operand(Inst, usize, Operand),
+    Operand(Inst, u32, Operand),
     Flags(Inst, Flags),
+}
+
+impl Vacant for Edit {
+    const VACANT: Self = Self::Flags(Inst::NONE, Flags::empty());
 }
 
 /// The results of a drafted instruction.
@@ -85,36 +97,33 @@ pub struct Takeover {
 }
 
 impl Drafts {
-    /// Adds a live `COPY`. No question about legality is asked of one, so it needs no types.
-    pub fn copy(&mut self, to: Value, from: Value, anchor: Place) {
-        let operands = self.operands.len()..self.operands.len() + 2;
-        self.operands.extend([Operand::from(to), from.into()]);
-        let (opcode, types, flags) = (op::COPY, [Ty::NONE; 4], Flags::empty());
-        self.insts.push(Draft {
-            opcode,
-            results: 1,
-            operands,
-            types,
-            flags,
-            memory: None,
-            source: None,
-            anchor,
-            is_live: true,
-        });
+    /// The place of `operand` in [`Self::values`], if it is a value of a draft.
+    #[inline(always)]
+    pub fn index_of(&self, operand: Operand) -> Option<u32> {
+        Some(operand.word().wrapping_sub(self.first_value)).filter(|&index| index < self.values.len())
     }
 
-    pub fn is_draft(&self, value: Value) -> bool {
-        self.first_value.is_some_and(|first| value.0 >= first)
+    /// What is to stand in the function for `operand`.
+    #[inline(always)]
+    pub fn name(&self, operand: Operand) -> Operand {
+        self.index_of(operand).map_or(operand, |index| self.values[index].name.into())
     }
 
+    #[inline]
+    fn last(&mut self) -> Option<&mut Draft> {
+        let last = self.insts.len().checked_sub(1)?;
+        Some(&mut self.insts[last])
+    }
+
+    #[inline]
     pub fn clear(&mut self) {
         self.insts.clear();
-        self.operands.clear();
-        self.is_wanted.clear();
+        self.takeovers.clear();
+        self.values.clear();
         self.replacements.clear();
         self.edits.clear();
         self.removals.clear();
-        (self.first_value, self.anchor, self.is_dirty) = (None, None, false);
+        (self.anchor, self.is_dirty) = (None, false);
     }
 }
 
@@ -129,19 +138,24 @@ impl Combiner<'_> {
     #[cold]
     fn discard_dirty_drafts(&mut self, rule: usize) {
         self.note_refusal(rule);
-        self.function.values.truncate(self.engine.drafts.first_value.map_or(usize::MAX, |first| first as usize));
+        self.function.remove_values(Value(self.values.len() - self.engine.drafts.values.len()));
+        if let Some(first) = self.engine.drafts.insts.items().first() {
+            self.function.remove_unplaced(first.inst);
+        }
         self.engine.drafts.clear();
     }
 
+    #[inline(always)]
     fn drafts(&mut self) -> &mut Drafts {
         self.engine.drafts.is_dirty = true;
         &mut self.engine.drafts
     }
 
+    #[inline(always)]
     pub(super) fn new_value(&mut self, ty: Ty, class: Class) -> Value {
         let value = self.function.add_value(ty, class);
-        self.drafts().first_value.get_or_insert(value.0);
-        self.engine.drafts.is_wanted.push(false);
+        let drafts = self.drafts();
+        drafts.first_value = value.0 - drafts.values.push(DraftValue { name: value, is_wanted: false });
         value
     }
 
@@ -156,107 +170,156 @@ impl Combiner<'_> {
     }
 
     /// Drafts an instruction with one result and no flags.
-    pub fn build(&mut self, opcode: Opcode, ty: Ty, sources: &[Value]) -> Option<Value> {
-        Some(self.draft(opcode, &[ty], &crate::lang::ops::operands(sources), Flags::empty())?.get(0))
+    #[inline]
+    pub fn build<const N: usize>(&mut self, opcode: Opcode, ty: Ty, sources: &[Value; N]) -> Option<Value> {
+        Some(self.draft(opcode, &[ty], &sources.map(Operand::from), Flags::empty())?.get(0))
     }
 
     /// Drafts an instruction with a type for each declared result, unless it would be ill-typed.
+    #[inline(always)]
     pub fn draft(&mut self, opcode: Opcode, types: &[Ty], sources: &[Operand], flags: Flags) -> Option<Results> {
-        // `G_BITCAST` takes pointers, and the pseudo opcode, which is what was proved, does not.
-        if opcode == op::BITCAST_OR_SAME && types[0].is_pointer() && types[0] != self.ty(sources[0].value()) {
-            return self.refuse(|cx| Refusal::Mismatch(types[0], cx.ty(sources[0].value())));
-        }
-        let Some(opcode) = self.real_opcode(opcode, types, sources) else {
-            return Some(Results { first: sources[0].value(), count: 1 });
+        // The opcode is nearly always a constant here, and then this costs nothing.
+        let first = match (opcode, types, sources) {
+            (
+                op::STABLE
+                | op::FROZEN
+                | op::BITCAST_OR_SAME
+                | op::ZEXT_OR_TRUNC
+                | op::SEXT_OR_TRUNC
+                | op::ANYEXT_OR_TRUNC,
+                ..,
+            ) => self.draft_pseudo(opcode, types[0], sources[0].value(), flags),
+            _ if !opcode.is_generic() && self.info(opcode).variadic == Some(0) || opcode == op::G_UNMERGE_VALUES => {
+                return self.draft_any(opcode, types, sources, flags);
+            }
+            (_, &[ty], &[a]) => self.draft_small(opcode, ty, [a], flags),
+            (_, &[ty], &[a, b]) => self.draft_small(opcode, ty, [a, b], flags),
+            (_, &[ty], &[a, b, c]) => self.draft_small(opcode, ty, [a, b, c], flags),
+            _ => return self.draft_any(opcode, types, sources, flags),
         };
+        Some(Results { first: first?, count: 1 })
+    }
+
+    fn draft_pseudo(&mut self, opcode: Opcode, ty: Ty, source: Value, flags: Flags) -> Option<Value> {
+        // `G_BITCAST` takes pointers, and the pseudo opcode, which is what was proved, does not.
+        if opcode == op::BITCAST_OR_SAME && ty.is_pointer() && ty != self.ty(source) {
+            return self.refuse(|cx| Refusal::Mismatch(ty, cx.ty(source)));
+        }
+        match self.real_opcode(opcode, ty, source) {
+            Some(opcode) => self.draft_small(opcode, ty, [source.into()], flags),
+            None => Some(source),
+        }
+    }
+
+    /// Nearly every instruction has this shape, and a copy of the code for each `N` has no loops.
+    #[inline(never)]
+    fn draft_small<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        ty: Ty,
+        sources: [Operand; N],
+        flags: Flags,
+    ) -> Option<Value> {
+        Some(self.add_draft(opcode, &[ty], 1, &sources, flags)?.first)
+    }
+
+    #[inline(never)]
+    fn draft_any(&mut self, opcode: Opcode, types: &[Ty], sources: &[Operand], flags: Flags) -> Option<Results> {
         let info = self.info(opcode);
         let count = match info.variadic {
             Some(0) if info.results == 1 => self.ty(sources.last()?.as_value()?).size().checked_div(types[0].size())?,
             _ => types.len() as u32,
         };
-        let (start, first) = (self.drafts().operands.len(), Value(self.value_count() as u32));
-        let results = u16::try_from(count).ok()?;
-        for index in 0..usize::from(results) {
-            let result = self.new_value(types[index.min(types.len() - 1)], Class::NONE);
-            self.engine.drafts.operands.push(result.into());
+        self.add_draft(opcode, types, count, sources, flags)
+    }
+
+    #[inline(always)]
+    fn add_draft(
+        &mut self,
+        opcode: Opcode,
+        types: &[Ty],
+        count: u32,
+        sources: &[Operand],
+        flags: Flags,
+    ) -> Option<Results> {
+        let info = self.info(opcode);
+        let (results, first) = (u16::try_from(count).ok()?, Value(self.values.len()));
+        let place = self.drafts().anchor.unwrap_or_else(|| self.place_before(self.root));
+        let (operands, flags) = (count + sources.len() as u32, flags & (info.flags | Flags::HINTS));
+        let inst = self.function.add_unplaced(place, opcode, results, operands, flags, self.origin(self.root));
+        let first_operand = self.operands.len() - operands;
+        for index in 0..count {
+            self.function.operands[first_operand + index] =
+                self.new_value(*types.get(index as usize).or(types.last())?, Class::NONE).into();
         }
-        let drafts = &mut self.engine.drafts;
-        sources.iter().for_each(|source| drafts.operands.push(*source));
-        let operands = &drafts.operands[start..];
-        let types =
-            info.takes(results.into(), operands.len()).then(|| info.types(operands, &self.function).ok()).flatten();
-        let Some(types) = types.filter(|_| info.accepts(operands, &self.function)) else {
-            return self.refuse(|cx| {
-                let registers = cx.engine.drafts.operands[start..].iter().filter_map(|operand| operand.as_value());
-                Refusal::IllTyped(info.name, registers.map(|value| cx.ty(value)).collect())
-            });
-        };
-        let (operands, flags, anchor) = (
-            start..drafts.operands.len(),
-            flags & (info.flags | Flags::HINTS),
-            drafts.anchor.unwrap_or(self.function.place_before(self.root)),
-        );
-        drafts.insts.push(Draft {
-            opcode,
-            results,
-            operands,
-            types,
-            flags,
-            memory: None,
-            source: None,
-            anchor,
-            is_live: false,
-        });
-        Some(Results { first, count })
+        sources.iter().zip(first_operand + count..).for_each(|(&source, slot)| self.function.operands[slot] = source);
+        let index = self.engine.drafts.insts.add(1);
+        let draft = &mut self.engine.drafts.insts[index];
+        (draft.inst, draft.is_live) = (inst, info.effects.contains(Effects::STAYS));
+        let operands = self.function.operands.slice(first_operand..first_operand + operands);
+        if (info.admits)(operands, results.into(), &self.function, &mut draft.types) {
+            return Some(Results { first, count });
+        }
+        draft.is_live = false;
+        self.refuse(|cx| {
+            let registers = cx.operands(inst).iter().filter_map(|operand| operand.as_value());
+            Refusal::IllTyped(info.name, registers.map(|value| cx.ty(value)).collect())
+        })
+    }
+
+    /// Adds a live `COPY` in front of `next`. No question about legality is asked of one, so it needs no types.
+    pub(super) fn draft_copy(&mut self, to: Value, from: Value, next: Inst) {
+        let inst =
+            self.function.add_unplaced(self.place_before(next), op::COPY, 1, 2, Flags::empty(), self.origin(self.root));
+        let first = self.slots(inst).start;
+        (self.function.operands[first], self.function.operands[first + 1]) = (to.into(), from.into());
+        self.engine.drafts.insts.push(Draft { inst, is_live: true, ..Draft::VACANT });
     }
 
     /// The opcode that a pseudo opcode stands for here, or `None` if its operand serves as it is.
-    fn real_opcode(&mut self, opcode: Opcode, types: &[Ty], sources: &[Operand]) -> Option<Opcode> {
-        let extension = match opcode {
-            op::STABLE => return (!self.is_never_undef(sources[0].value())).then_some(op::G_FREEZE),
-            op::FROZEN => {
-                let source = sources[0].value();
-                return (!self.is_never_undef(source) || !self.is_never_poison(source)).then_some(op::G_FREEZE);
-            }
-            op::BITCAST_OR_SAME => return (types[0] != self.ty(sources[0].value())).then_some(op::G_BITCAST),
-            op::ZEXT_OR_TRUNC => op::G_ZEXT,
-            op::SEXT_OR_TRUNC => op::G_SEXT,
-            op::ANYEXT_OR_TRUNC => op::G_ANYEXT,
-            _ => return Some(opcode),
-        };
-        let from = self.ty(sources[0].value());
-        (types[0] != from).then_some(if types[0].bits() < from.bits() { op::G_TRUNC } else { extension })
+    fn real_opcode(&mut self, pseudo: Opcode, ty: Ty, source: Value) -> Option<Opcode> {
+        let from = self.ty(source);
+        let resize = |extension| (ty != from).then_some(if ty.bits() < from.bits() { op::G_TRUNC } else { extension });
+        match pseudo {
+            op::STABLE => (!self.is_never_undef(source)).then_some(op::G_FREEZE),
+            op::FROZEN => (!self.is_never_undef(source) || !self.is_never_poison(source)).then_some(op::G_FREEZE),
+            op::BITCAST_OR_SAME => (ty != from).then_some(op::G_BITCAST),
+            op::ZEXT_OR_TRUNC => resize(op::G_ZEXT),
+            op::SEXT_OR_TRUNC => resize(op::G_SEXT),
+            _ => resize(op::G_ANYEXT),
+        }
     }
 
     /// Drafts a constant: one for all lanes, or one for each.
+    #[inline]
     pub fn constant(&mut self, ty: Ty, lanes: &[Bits], is_float: bool) -> Option<Value> {
-        require(lanes.len() == 1 || lanes.len() == ty.lanes() as usize && !ty.is_scalable())?;
-        if !ty.is_vector() {
-            return self.draft_scalar(ty, lanes[0], is_float);
+        match lanes {
+            &[only] if !ty.is_vector() => self.draft_scalar(ty, only, is_float),
+            _ => self.draft_lanes(ty, lanes, is_float),
         }
-        let mut scalars: List<Value> = List::new();
+    }
+
+    #[inline(never)]
+    fn draft_lanes(&mut self, ty: Ty, lanes: &[Bits], is_float: bool) -> Option<Value> {
+        require(lanes.len() == 1 || lanes.len() == ty.lanes() as usize && !ty.is_scalable())?;
+        let mut scalars: List<Operand> = List::new();
         for (index, &lane) in lanes.iter().enumerate() {
             let earlier = lanes[..index].iter().take(64).position(|&earlier| earlier == lane);
             scalars.push(match earlier {
                 Some(earlier) => scalars[earlier],
-                None => self.draft_scalar(ty.elem(), lane, is_float)?,
+                None => self.draft_scalar(ty.elem(), lane, is_float)?.into(),
             });
         }
-        if ty.is_scalable() {
-            return self.build(op::G_SPLAT_VECTOR, ty, &scalars);
-        }
-        scalars.resize(ty.lanes() as usize, scalars[0]);
-        self.build(op::G_BUILD_VECTOR, ty, &scalars)
+        let (opcode, count) = if ty.is_scalable() { (op::G_SPLAT_VECTOR, 1) } else { (op::G_BUILD_VECTOR, ty.lanes()) };
+        scalars.resize(count as usize, scalars[0]);
+        Some(self.draft(opcode, &[ty], &scalars, Flags::empty())?.get(0))
     }
 
-    #[inline]
+    #[inline(never)]
     fn draft_scalar(&mut self, ty: Ty, value: Bits, is_float: bool) -> Option<Value> {
         let is_float = is_float && matches!(value.width(), 16 | 32 | 64 | 128);
         let operand = self.function.add_constant(value);
-        Some(
-            self.draft(if is_float { op::G_FCONSTANT } else { op::G_CONSTANT }, &[ty], &[operand], Flags::empty())?
-                .get(0),
-        )
+        self.draft_small(if is_float { op::G_FCONSTANT } else { op::G_CONSTANT }, ty, [operand], Flags::empty())
     }
 
     /// Drafts an integer constant, in every lane.
@@ -270,11 +333,14 @@ impl Combiner<'_> {
     }
 
     /// Gives the last draft a memory operand.
+    #[inline]
     pub fn with_memory(&mut self, access: MemOperand) -> Option<()> {
-        let draft = self.engine.drafts.insts.last_mut()?;
-        let register = self.function.ty(self.engine.drafts.operands[draft.operands.start].value());
-        draft.memory = Some(access);
-        require(match draft.opcode {
+        let draft = self.engine.drafts.last()?;
+        draft.is_live = true;
+        let inst = draft.inst;
+        self.function.add_access(inst, access);
+        let register = self.ty(self.value(inst, 0));
+        require(match self.opcode(inst) {
             op::G_ZEXTLOAD | op::G_SEXTLOAD => access.ty.size() < register.size() && !register.is_pointer(),
             op::G_LOAD | op::G_STORE => access.ty.size() <= register.size(),
             _ => true,
@@ -282,14 +348,17 @@ impl Combiner<'_> {
     }
 
     /// Gives the last draft the debug location of `inst`, instead of the root's.
+    #[inline]
     pub fn stand_for(&mut self, inst: Inst) {
-        self.engine.drafts.insts.last_mut().into_iter().for_each(|draft| draft.source = Some(inst));
+        if let Some(draft) = self.engine.drafts.last() {
+            self.function.set_origin(draft.inst, self.function.origin(inst));
+        }
     }
 
     /// Gives the last draft a part of a matched access, which must then go away.
     pub fn take_over(&mut self, Takeover { access: source, size, offset }: Takeover) -> Option<()> {
-        let (old, draft) = (self.access(source)?, self.engine.drafts.insts.last()?);
-        let register = self.ty(self.engine.drafts.operands[draft.operands.start].value());
+        let (old, inst) = (self.access(source)?, self.engine.drafts.last()?.inst);
+        let (opcode, register) = (self.opcode(inst), self.ty(self.value(inst, 0)));
         let is_whole = size == old.ty.size() && offset == 0;
         if !is_whole {
             let is_inside = offset >= 0 && offset.checked_mul(8)?.checked_add(size.into())? <= old.ty.size().into();
@@ -297,20 +366,21 @@ impl Combiner<'_> {
                 old.is_simple() && is_inside && size > 0 && size.is_multiple_of(8) && old.ty.size().is_multiple_of(8),
             )?;
         }
-        require(old.is_simple() || !self.engine.drafts.insts.iter().any(|other| other.source == Some(source)))?;
+        require(old.is_simple() || !self.engine.drafts.takeovers.iter().any(|&(_, taken)| taken == source))?;
         require(size.is_multiple_of(register.lanes()) && !old.access.contains(Access::LOAD | Access::STORE))?;
         // A target's own load may fill only a part of its register.
-        let is_generic = usize::from(draft.opcode.0) < crate::generated::OPCODES.len();
         let ty = match register.size() == size {
             true => register,
-            false if is_whole && (old.ty.has_shape_of(register) || !is_generic) => old.ty,
+            false if is_whole && (old.ty.has_shape_of(register) || !opcode.is_generic()) => old.ty,
             false => register.with_bits(size / register.lanes()),
         };
-        self.engine.drafts.insts.last_mut()?.source = Some(source);
+        self.engine.drafts.takeovers.push((inst, source));
+        self.stand_for(source);
         self.with_memory(old.derive(ty, offset))
     }
 
     /// Has every use of `old` read `new`, which must have the same type and be defined before them all.
+    #[inline]
     pub fn replace(&mut self, old: Value, new: Value) -> Option<()> {
         if self.ty(old) != self.ty(new) {
             return self.refuse(|cx| Refusal::Mismatch(cx.ty(old), cx.ty(new)));
@@ -321,13 +391,21 @@ impl Combiner<'_> {
     }
 
     /// Has `inst` erased. Its results must be replaced, or be read only by what is erased too.
+    #[inline]
     pub fn remove(&mut self, inst: Inst) {
         self.drafts().removals.push(inst);
     }
 
+    /// Whether `inst` is to be erased.
+    #[inline(always)]
+    pub(super) fn is_removed(&self, inst: Inst) -> bool {
+        self.engine.drafts.removals.iter().any(|&removed| removed == inst)
+    }
+
     /// Has an operand of `inst`, counted from its first result, changed in place.
+    #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: impl Into<Operand>) {
-        self.drafts().edits.push(Edit::Operand(inst, index, operand.into()));
+        self.drafts().edits.push(Edit::Operand(inst, index as u32, operand.into()));
     }
 
     /// Has the flags of `inst` changed in place.

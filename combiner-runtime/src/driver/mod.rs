@@ -4,11 +4,13 @@
 //! once whatever a rule builds. An instruction behind the sweep whose neighbourhood changes waits in a queue until
 //! the sweep is over, so that many changes cost it one visit. When that queue is empty, no rule can fire.
 
+mod apply;
 mod attempt;
 mod commit;
 mod draft;
 mod legality;
 mod observe;
+mod sweep;
 mod worklist;
 
 use std::ops::Deref;
@@ -19,7 +21,7 @@ pub use observe::{Observer, Refusal, Visit};
 
 use crate::Switches;
 use crate::analysis::Analyses;
-use crate::ir::{Function, Inst, MemOperand, Stage};
+use crate::ir::{Function, Inst, Stage};
 use crate::opcode::{Opcode, OpcodeInfo};
 use crate::pass::{Matcher, Pass};
 use crate::target::{Hooks, Subtarget};
@@ -32,7 +34,7 @@ const LAST_FUEL: usize = 64;
 
 /// The driver's working memory. One serves any number of functions and passes, on one thread.
 #[derive(Default)]
-pub struct Engine(Option<Box<Memory>>);
+pub struct Engine(Option<(Memory, Function)>);
 
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -55,7 +57,7 @@ pub struct Outcome {
 pub struct Combiner<'a> {
     /// Moved in and out again, since a matcher would otherwise follow one more pointer for everything.
     pub(crate) function: Function,
-    pub(crate) engine: Box<Memory>,
+    pub(crate) engine: Memory,
     subtarget: &'a Subtarget,
     opcodes: &'static [&'static OpcodeInfo],
     pass: &'a Pass,
@@ -87,28 +89,33 @@ impl Engine {
         if function.attributes.optimize_none && !pass.always_runs {
             return Outcome::default();
         }
-        let mut combiner = Combiner::new(std::mem::take(self), std::mem::take(function), subtarget, pass, switches);
+        let (memory, stand_in) = self.0.take().unwrap_or_default();
+        let mut combiner = Combiner::with(memory, std::mem::replace(function, stand_in), subtarget, pass, switches);
         if let Some((matchers, observation)) = observed {
             (combiner.matchers, combiner.observation) = (matchers, Some(observation));
         }
         combiner.run();
-        (self.0, *function) = (Some(combiner.engine), combiner.function);
+        self.0 = Some((combiner.engine, std::mem::replace(function, combiner.function)));
         combiner.outcome
     }
 }
 
 impl<'a> Combiner<'a> {
     /// A combiner that has not started, which is enough for asking the analyses about `function`.
-    pub fn new(
-        engine: Engine,
+    pub fn new(function: Function, subtarget: &'a Subtarget, pass: &'a Pass, switches: &'a Switches) -> Self {
+        Self::with(Memory::default(), function, subtarget, pass, switches)
+    }
+
+    #[inline(always)]
+    fn with(
+        mut engine: Memory,
         function: Function,
         subtarget: &'a Subtarget,
         pass: &'a Pass,
         switches: &'a Switches,
     ) -> Self {
-        let mut engine = engine.0.unwrap_or_default();
         engine.analyses.reset();
-        engine.worklist.reset();
+        engine.worklist.reset(pass.is_one_shot);
         let (opcodes, fuel) = (subtarget.target().rules.opcodes, BASE_FUEL + FUEL_PER_INST * function.inst_count());
         let (matchers, observation, root, outcome) = (pass.matchers, None, Inst(0), Outcome::default());
         let stage = function.attributes.stage.clamp(*pass.stages.start(), *pass.stages.end());
@@ -139,22 +146,21 @@ impl<'a> Combiner<'a> {
         self.stage
     }
 
-    /// The one memory operand of `inst`, if its size is known.
     #[inline]
-    pub fn access(&self, inst: Inst) -> Option<MemOperand> {
-        match self.memory(inst) {
-            [access] if access.ty != crate::Ty::NONE && !access.ty.is_scalable() => Some(*access),
-            _ => None,
+    fn fired(&mut self, rule: usize) {
+        self.note(|visit, _| visit.fired = Some(rule));
+        self.outcome.changed = true;
+        self.fuel -= 1;
+        if self.fuel < LAST_FUEL {
+            self.suspect(rule);
         }
     }
 
-    fn fired(&mut self, rule: usize) {
-        self.note(|visit, _| visit.fired = Some(rule));
-        let rule = &self.pass.rules[rule];
-        self.outcome.changed = true;
-        self.fuel -= 1;
-        if self.fuel < LAST_FUEL && !self.outcome.out_of_fuel.contains(&rule.name) {
-            self.outcome.out_of_fuel.push(rule.name);
+    #[cold]
+    fn suspect(&mut self, rule: usize) {
+        let name = self.pass.rules[rule].name;
+        if !self.outcome.out_of_fuel.contains(&name) {
+            self.outcome.out_of_fuel.push(name);
         }
     }
 }

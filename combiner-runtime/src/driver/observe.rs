@@ -108,6 +108,7 @@ impl Combiner<'_> {
     #[inline]
     pub(super) fn note(&mut self, write: impl FnOnce(&mut Visit, &Function)) {
         if let Some(observation) = &mut self.observation {
+            std::hint::cold_path();
             write(&mut observation.visit, &self.function);
         }
     }

@@ -1,34 +1,36 @@
-//! Which instruction is visited when, and the erasing of dead code.
+//! Which instructions are still to be visited, and which changes make one due again.
 
 use std::collections::VecDeque;
 
-use crate::ir::{Inst, Value};
-use crate::opcode::{Effects, Opcode};
-use crate::{Combiner, op};
+use crate::Combiner;
+use crate::ir::arena::{Arena, NO_INDEX, Vacant};
+use crate::ir::{Function, Inst, Value, ValueData};
 
 /// How far above a value a rule's root may be, when the rule asks what is known of the value or if it is a constant.
-const REACH: u8 = 4;
-
-const NO_WATCHER: u32 = u32::MAX;
+pub(super) const REACH: u8 = 4;
 
 #[derive(Default)]
 pub(crate) struct Worklist {
-    /// Loaded instructions in `swept..loaded` are still ahead of the sweep.
+    /// The sweep covers the instructions below `loaded`, and has yet to reach the positions from `swept` up.
     swept: u32,
     loaded: u32,
-    /// The buffer for what the sweep visits.
-    roots: Vec<Inst>,
+    /// A bit for each position that the sweep is to visit.
+    pub(super) due: Vec<u64>,
+    /// The instruction at each position, or nothing if that is its own number.
+    pub(super) layout: Vec<Inst>,
     /// What rules have just built, the next one last.
-    pub built: Vec<Inst>,
+    pub(super) built: Arena<Inst>,
+    /// Whether nothing is visited again after the sweep.
+    is_one_shot: bool,
     /// What is to be visited again after the sweep.
     waiting: VecDeque<Inst>,
     /// For each instruction in `waiting`, how many levels of it and its users are to be visited; else 0.
     levels: Vec<u8>,
     /// Linked lists, one for each watched value.
-    watchers: Vec<Watch>,
+    watchers: Arena<Watch>,
     /// Values that may have lost their last use.
-    doubtful: Vec<Value>,
-    stale: Vec<Value>,
+    pub(super) doubtful: Arena<Value>,
+    stale: Arena<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,39 +40,68 @@ struct Watch {
     next: u32,
 }
 
+impl Vacant for Watch {
+    const VACANT: Self = Self { value: Value::VACANT, watcher: Inst::NONE, next: NO_INDEX };
+}
+
 impl Worklist {
-    pub fn reset(&mut self) {
-        (self.swept, self.loaded) = (0, 0);
+    pub fn reset(&mut self, is_one_shot: bool) {
+        (self.swept, self.loaded, self.is_one_shot) = (0, 0, is_one_shot);
+        self.due.clear();
+        self.layout.clear();
         self.built.clear();
         self.waiting.clear();
         self.levels.clear();
         self.watchers.clear();
     }
 
-    /// Whether the sweep has yet to reach `inst`.
-    #[inline]
-    pub fn is_ahead(&self, inst: Inst) -> bool {
-        (self.swept..self.loaded).contains(&inst.0)
+    /// Starts a sweep over the first `loaded` instructions, and says how many positions it has.
+    pub(super) fn start_sweep(&mut self, loaded: u32) -> u32 {
+        self.loaded = loaded;
+        if self.layout.is_empty() { loaded } else { self.layout.len() as u32 }
     }
 
+    /// Moves the sweep on to the next instruction that is due.
+    #[inline(always)]
+    pub(super) fn next_due(&mut self) -> Option<Inst> {
+        loop {
+            let word = self.due.get_mut(self.swept as usize / 64)?;
+            let position = self.swept / 64 * 64 + word.trailing_zeros();
+            if *word != 0 {
+                (*word, self.swept) = (*word & (*word - 1), position + 1);
+                return Some(self.layout.get(position as usize).copied().unwrap_or(Inst(position)));
+            }
+            self.swept = position;
+        }
+    }
+
+    /// The instruction that has waited longest, and how many levels of it and its users are to be visited.
     #[inline]
-    fn revisit(&mut self, inst: Inst, levels: u8) {
-        if !self.is_ahead(inst) {
+    pub(super) fn next_waiting(&mut self) -> Option<(Inst, u8)> {
+        let inst = self.waiting.pop_front()?;
+        Some((inst, std::mem::take(&mut self.levels[inst.index()])))
+    }
+
+    /// Whether the sweep has yet to reach `inst`.
+    #[inline]
+    pub fn is_ahead(&self, inst: Inst, function: &Function) -> bool {
+        inst.0 < self.loaded && function.position(inst) >= self.swept
+    }
+
+    #[inline(always)]
+    pub(super) fn revisit(&mut self, inst: Inst, levels: u8, function: &Function) {
+        if self.is_ahead(inst, function) {
+            let position = function.position(inst);
+            self.due[position as usize / 64] |= 1 << (position % 64);
+        } else if !self.is_one_shot {
             self.enqueue(inst, levels);
         }
     }
 
     #[inline(never)]
-    fn wake(&mut self, mut entry: u32) {
-        while let Some(&Watch { watcher, next, .. }) = self.watchers.get(entry as usize) {
-            self.revisit(watcher, 1);
-            entry = next;
-        }
-    }
-
     fn enqueue(&mut self, inst: Inst, levels: u8) {
         if self.levels.len() <= inst.index() {
-            self.levels.resize(inst.index().max(self.loaded as usize) + 64, 0);
+            self.make_room_for(inst);
         }
         let known = &mut self.levels[inst.index()];
         if *known == 0 {
@@ -78,107 +109,49 @@ impl Worklist {
         }
         *known = levels.max(*known);
     }
+
+    #[cold]
+    fn make_room_for(&mut self, inst: Inst) {
+        self.levels.resize(inst.index().max(self.loaded as usize) + 256, 0);
+    }
+
+    /// Notes that the value of `data` has another definition or other users.
+    #[inline(always)]
+    pub(super) fn wake_watchers(&mut self, data: &mut ValueData) {
+        if data.first_watcher != NO_INDEX {
+            self.wake(std::mem::replace(&mut data.first_watcher, NO_INDEX));
+        }
+    }
+
+    /// A watcher has been visited, so it is behind the sweep.
+    #[inline(never)]
+    fn wake(&mut self, mut entry: u32) {
+        while let Some(&Watch { watcher, next, .. }) = self.watchers.get(entry) {
+            self.enqueue(watcher, 1);
+            entry = next;
+        }
+    }
+
+    /// Notes that `value` has lost a use.
+    #[inline(always)]
+    pub(super) fn use_dropped(&mut self, value: Value, data: &mut ValueData) {
+        self.wake_watchers(data);
+        if data.uses == 0 {
+            self.doubtful.push(value);
+        }
+    }
 }
 
 impl Combiner<'_> {
-    pub(super) fn run(&mut self) {
-        let loaded = self.inst_count() as u32;
-        self.engine.worklist.loaded = loaded;
-        for (index, data) in self.function.values.iter().enumerate() {
-            // One test, since the numbers that the legalizer freed would make a first one hard to predict.
-            if data.uses | u32::from(data.def == Inst::NONE) == 0 {
-                self.engine.worklist.doubtful.push(Value(index as u32));
-            }
-        }
-        self.erase_dead();
-        // Once a pass has added instructions, nothing is known to be ahead of the sweep.
-        let is_in_order = self.function.is_in_layout_order();
-        let mut roots = std::mem::take(&mut self.engine.worklist.roots);
-        let least_swept = if is_in_order { 0 } else { loaded };
-        for &inst in self.list_roots(&mut roots, is_in_order) {
-            self.engine.worklist.swept = least_swept.max(inst.0 + 1);
-            self.visit(inst);
-        }
-        (self.engine.worklist.swept, self.engine.worklist.roots) = (loaded, roots);
-        while let Some(inst) = self.engine.worklist.waiting.pop_front().filter(|_| !self.pass.is_one_shot) {
-            let levels = std::mem::take(&mut self.engine.worklist.levels[inst.index()]);
-            self.visit(inst);
-            let above = (levels - 1).min(self.depth(inst));
-            if above > 0 && !self.is_erased(inst) {
-                for index in 0..self.results(inst).len() {
-                    self.revisit_users(self.value(inst, index), above);
-                }
-            }
-        }
-        if self.fuel > 0 {
-            self.outcome.out_of_fuel.clear();
-        }
-        for watch in &self.engine.worklist.watchers {
-            if let Some(data) = self.function.values.get_mut(watch.value.index()) {
-                data.first_watcher = NO_WATCHER;
-            }
-        }
-    }
-
-    /// The instructions that have a decision tree, in layout order. There is no branch here to mispredict.
-    fn list_roots<'r>(&self, buffer: &'r mut Vec<Inst>, is_in_order: bool) -> &'r [Inst] {
-        buffer.resize(self.inst_count().max(buffer.len()), Inst(0));
-        let (roots, matchers, mut count) = (buffer.as_mut_slice(), self.matchers, 0);
-        let mut consider = |inst: Inst, opcode: Opcode| {
-            roots[count] = inst;
-            count += usize::from(matchers[usize::from(opcode.0)].is_some());
-        };
-        if is_in_order {
-            self.function.insts.iter().enumerate().for_each(|(index, data)| consider(Inst(index as u32), data.opcode));
-        } else {
-            self.blocks().flat_map(|block| self.insts(block)).for_each(|inst| consider(inst, self.opcode(inst)));
-        }
-        &buffer[..count]
-    }
-
-    /// How far below a root this instruction can matter. Vectors and copies are looked through for constants.
-    fn depth(&self, inst: Inst) -> u8 {
-        match self.opcode(inst) {
-            op::G_BUILD_VECTOR | op::G_BUILD_VECTOR_TRUNC | op::G_SPLAT_VECTOR | op::COPY => REACH,
-            opcode => self.pass.depths[usize::from(opcode.0)],
-        }
-    }
-
-    #[inline(always)]
-    fn visit(&mut self, inst: Inst) {
-        if self.try_rules(inst) {
-            self.visit_built();
-        }
-    }
-
-    #[inline(never)]
-    fn visit_built(&mut self) {
-        while let Some(inst) = self.engine.worklist.built.pop() {
-            self.try_rules(inst);
-        }
-    }
-
-    #[inline(always)]
-    fn try_rules(&mut self, inst: Inst) -> bool {
-        let data = &self.function.insts[inst.index()];
-        match self.matchers[usize::from(data.opcode.0)] {
-            Some(matcher) if !data.is_erased && self.fuel > 0 => {
-                self.root = inst;
-                matcher(inst, self)
-            }
-            _ => false,
-        }
-    }
-
     /// Has the root visited again if the definition of `value`, or its set of users, changes.
     ///
     /// A rule that gives up because of anything but its own pattern and known bits must call this.
     #[inline]
     pub fn watch(&mut self, value: Value) {
-        let (watchers, first) =
-            (&mut self.engine.worklist.watchers, &mut self.function.values[value.index()].first_watcher);
-        if watchers.get(*first as usize).is_none_or(|watch| watch.watcher != self.root) {
-            watchers.push(Watch { value, watcher: self.root, next: std::mem::replace(first, watchers.len() as u32) });
+        let Worklist { watchers, is_one_shot, .. } = &mut self.engine.worklist;
+        let first = &mut self.function.values[value.0].first_watcher;
+        if !*is_one_shot && watchers.get(*first).is_none_or(|watch| watch.watcher != self.root) {
+            *first = watchers.push(Watch { value, watcher: self.root, next: *first });
         }
     }
 
@@ -192,88 +165,50 @@ impl Combiner<'_> {
         has
     }
 
-    #[inline]
-    pub(super) fn wake_watchers(&mut self, value: Value) {
-        let first = &mut self.function.values[value.index()].first_watcher;
-        if *first != NO_WATCHER {
-            self.engine.worklist.wake(std::mem::replace(first, NO_WATCHER));
+    /// Leaves the function as the next pass expects it.
+    pub(super) fn forget_watchers(&mut self) {
+        for watch in self.engine.worklist.watchers.items() {
+            if watch.value.0 < self.function.values.len() {
+                self.function.values[watch.value.0].first_watcher = NO_INDEX;
+            }
         }
     }
 
-    fn revisit_users(&mut self, value: Value, levels: u8) {
-        for user in self.function.users(value) {
-            self.engine.worklist.revisit(user, levels);
-        }
+    #[inline(always)]
+    pub(super) fn wake_watchers(&mut self, value: Value) {
+        self.engine.worklist.wake_watchers(&mut self.function.values[value.0]);
+    }
+
+    #[inline(always)]
+    pub(super) fn use_dropped(&mut self, value: Value) {
+        self.engine.worklist.use_dropped(value, &mut self.function.values[value.0]);
     }
 
     /// Notes that `inst` was changed in place.
     pub(super) fn inst_changed(&mut self, inst: Inst) {
-        self.engine.worklist.revisit(inst, REACH);
-        for index in 0..self.results(inst).len() {
-            self.value_changed(self.value(inst, index));
+        self.engine.worklist.revisit(inst, REACH, &self.function);
+        for slot in self.result_slots(inst) {
+            self.value_changed(self.operands[slot].value());
         }
     }
 
     /// Notes that the users of `value` are about to see another definition, and forgets what was derived from it.
+    #[inline]
     pub(super) fn value_changed(&mut self, value: Value) {
-        self.engine.analyses.forget(value);
+        let super::Memory { analyses, worklist, .. } = &mut self.engine;
+        analyses.forget(value);
         let mut next = Some(value);
         while let Some(value) = next {
-            self.wake_watchers(value);
+            worklist.wake_watchers(&mut self.function.values[value.0]);
             for user in self.function.users(value) {
-                self.engine.worklist.revisit(user, REACH);
-                for result in self.function.results(user) {
-                    if self.engine.analyses.forget(result.value()) {
-                        self.engine.worklist.stale.push(result.value());
+                worklist.revisit(user, REACH, &self.function);
+                for result in self.function.result_slots(user).map(|slot| self.function.operands[slot].value()) {
+                    if analyses.forget(result) {
+                        worklist.stale.push(result);
                     }
                 }
             }
-            next = self.engine.worklist.stale.pop();
+            next = worklist.stale.pop();
         }
-    }
-
-    /// Erases `inst`. Call [`Self::erase_dead`] afterwards.
-    pub(super) fn erase(&mut self, inst: Inst) {
-        self.note(|visit, _| visit.erased.push(inst));
-        self.function.erase(inst);
-        for slot in self.source_slots(inst) {
-            if let Some(value) = self.operand_at(slot).as_value() {
-                self.use_dropped(value);
-            }
-        }
-    }
-
-    #[inline]
-    pub(super) fn use_dropped(&mut self, value: Value) {
-        self.wake_watchers(value);
-        if self.use_count(value) == 0 {
-            self.engine.worklist.doubtful.push(value);
-        }
-    }
-
-    /// Erases the instructions that have lost their last use, and those that only they used.
-    #[inline]
-    pub(super) fn erase_dead(&mut self) {
-        if !self.engine.worklist.doubtful.is_empty() {
-            self.erase_doubtful();
-        }
-    }
-
-    #[inline(never)]
-    fn erase_doubtful(&mut self) {
-        while let Some(value) = self.engine.worklist.doubtful.pop() {
-            if self.is_defined(value) && self.is_dead(self.def(value)) {
-                self.outcome.changed = true;
-                self.erase(self.def(value));
-            }
-        }
-    }
-
-    fn is_dead(&self, inst: Inst) -> bool {
-        let effects = self.info(self.opcode(inst)).effects;
-        let is_simple = || !self.memory(inst).is_empty() && self.memory(inst).iter().all(|access| access.is_simple());
-        self.results(inst).iter().all(|result| self.use_count(result.value()) == 0)
-            && !effects.intersects(Effects::STAYS | Effects::WRITES)
-            && (!effects.contains(Effects::READS) || is_simple())
     }
 }

@@ -1,10 +1,10 @@
 //! Loading a whole function at once, for a host that has it in flat arrays. It gives what [`Function::append`] would.
 
-use super::function::{ColdInstData, InstData, NO_INDEX, UseLink, ValueData};
-use super::operand::Tag;
-use super::{Block, Class, Function, Inst, MemOperand, Operand};
+use super::arena::NO_INDEX;
+use super::function::{ColdInstData, InstData, ValueData};
+use super::{Class, Function, Inst, MemOperand, Operand};
 use crate::opcode::Opcode;
-use crate::{Flags, Ty, op};
+use crate::{Flags, Ty, op, sieve};
 
 /// An instruction whose operands and memory operands are the next so many of the function's.
 #[derive(Clone, Copy, Debug)]
@@ -23,79 +23,63 @@ pub struct FlatInst {
 
 impl Function {
     /// Adds registers.
-    pub fn add_values(&mut self, values: impl Iterator<Item = (Ty, Class)>) {
+    pub fn add_values(&mut self, values: impl ExactSizeIterator<Item = (Ty, Class)>) {
+        self.kinds.extend(std::iter::repeat_n(sieve::kind_of(op::OTHER), values.len()));
         self.values.extend(values.map(|(ty, class)| ValueData::new(ty, class)));
     }
 
-    /// Fills the blocks, which are there and empty, with so many instructions each. An instruction's origin is its
-    /// position. The two vectors are exchanged for empty ones, so that nothing is copied.
+    /// Adds the operands and the memory operands of all the instructions that [`Self::fill`] will add.
     #[inline]
-    pub fn fill(
+    pub fn add_operands(
         &mut self,
-        lengths: impl Iterator<Item = u32>,
-        insts: impl Iterator<Item = FlatInst> + Clone,
-        operands: &mut Vec<Operand>,
-        memory: &mut Vec<MemOperand>,
+        operands: impl ExactSizeIterator<Item = Operand>,
+        memory: impl ExactSizeIterator<Item = MemOperand>,
     ) {
-        assert!(self.insts.is_empty() && self.operands.is_empty() && self.memory.is_empty());
-        std::mem::swap(&mut self.operands, operands);
-        std::mem::swap(&mut self.memory, memory);
-        let mut next_memory = 0;
-        self.cold.extend(insts.clone().enumerate().map(|(index, inst)| {
-            let (origin, first_memory) = (index as u32, next_memory);
-            next_memory += u32::from(inst.accesses);
-            ColdInstData { origin, order: origin, first_memory, memory_count: inst.accesses, is_new: false }
-        }));
+        assert!(self.operands.is_empty() && self.memory.is_empty());
+        self.links.add(operands.len() as u32);
+        self.operands.extend(operands);
+        self.memory.extend(memory);
+    }
 
-        let unused = UseLink { user: Inst::NONE, opcode: op::OTHER, previous: NO_INDEX, next: NO_INDEX };
-        self.links.resize(self.operands.len(), unused);
-        let (values, links, operands) = (&mut self.values[..], &mut self.links[..], &self.operands[..]);
-        let mut next_operand = 0;
-        self.insts.extend(insts.enumerate().map(|(index, flat)| {
-            let (inst, first_operand, opcode) = (Inst(index as u32), next_operand, flat.opcode);
-            next_operand += flat.operands;
-            let (results, sources) =
-                operands[first_operand as usize..next_operand as usize].split_at(flat.results.into());
-            let constant = match opcode {
-                op::G_CONSTANT | op::G_FCONSTANT => sources[0].payload(Tag::Constant).map_or(NO_INDEX, |at| at as u32),
-                _ => NO_INDEX,
-            };
-            for result in results {
-                let data = &mut values[result.value().index()];
-                (data.def, data.opcode, data.constant) = (inst, opcode, constant);
-            }
-            for (source, slot) in sources.iter().zip(first_operand + u32::from(flat.results)..) {
-                let mut next = NO_INDEX;
-                if let Some(value) = source.as_value() {
-                    let data = &mut values[value.index()];
-                    data.uses += u32::from(opcode != op::DEBUG);
-                    next = std::mem::replace(&mut data.first_use, slot);
-                }
-                // Without a next use this writes to the new link, which is overwritten below. That spares a branch.
-                links[next.min(slot) as usize].previous = slot;
-                links[slot as usize] = UseLink { user: inst, opcode, previous: NO_INDEX, next };
-            }
-            InstData {
-                opcode,
-                results: flat.results,
-                first_operand,
-                operand_count: flat.operands,
-                flags: flat.flags,
-                block: Block(0),
-                previous: Inst(inst.0.wrapping_sub(1)),
-                next: Inst(inst.0 + 1),
-                is_erased: false,
-                is_changed: false,
-            }
-        }));
+    /// Changes one of the operands that [`Self::add_operands`] added, before [`Self::fill`].
+    #[inline]
+    pub fn amend_operand(&mut self, position: u32, operand: Operand) {
+        assert!(self.insts.is_empty() && position < self.operands.len());
+        self.operands[position] = operand;
+    }
 
-        let mut start = 0;
-        for ((length, data), block) in lengths.zip(&mut self.blocks).zip(0..).filter(|((length, _), _)| *length > 0) {
-            (data.first, data.last) = (Inst(start), Inst(start + length - 1));
-            let insts = &mut self.insts[start as usize..][..length as usize];
-            insts.iter_mut().for_each(|inst| inst.block = Block(block));
-            (insts[0].previous, insts[length as usize - 1].next) = (Inst::NONE, Inst::NONE);
-            start += length;
+    /// Fills the blocks, which are there and empty, with so many instructions each. An instruction's origin is its
+    /// position.
+    #[inline]
+    pub fn fill(&mut self, lengths: impl Iterator<Item = u32>, mut insts: impl ExactSizeIterator<Item = FlatInst>) {
+        assert!(self.insts.add(insts.len() as u32) == 0 && self.cold.add(insts.len() as u32) == 0);
+        let (mut start, mut first_operand, mut first_memory) = (0, 0, 0);
+        for (length, block) in lengths.zip(self.blocks()).filter(|(length, _)| *length > 0) {
+            let end = start + length;
+            for (index, FlatInst { opcode, results, operands, accesses, flags }) in (start..end).zip(&mut insts) {
+                let end_operand = first_operand + operands;
+                let (previous, next) = (Inst(index.wrapping_sub(1)), Inst(index + 1));
+                let data = InstData {
+                    opcode,
+                    results,
+                    first_operand,
+                    end_operand,
+                    flags,
+                    block,
+                    previous,
+                    next,
+                    is_erased: false,
+                    is_changed: false,
+                };
+                self.cold[index] =
+                    ColdInstData { origin: index, order: index, first_memory, memory_count: accesses, is_new: false };
+                self.insts[index] = data;
+                self.connect(Inst(index), &data, |operand| operand, |_| ());
+                (first_operand, first_memory) = (end_operand, first_memory + u32::from(accesses));
+            }
+            (self.insts[start].previous, self.insts[end - 1].next) = (Inst::NONE, Inst::NONE);
+            let data = &mut self.blocks[block.index()];
+            (data.first, data.last, start) = (Inst(start), Inst(end - 1), end);
         }
     }
 
@@ -105,17 +89,18 @@ impl Function {
         let mut end = slots.start;
         for slot in slots {
             let Some(value) = self.operands[slot].as_value() else { continue };
-            self.unlink(slot as u32, value, true);
-            (self.operands[end], self.links[end].opcode) = (value.into(), opcode);
-            self.link(end as u32, value, true);
+            self.unlink(slot, value);
+            self.operands[end] = value.into();
+            self.link(end, value, inst, opcode);
             end += 1;
         }
-        let data = &mut self.insts[inst.index()];
-        (data.opcode, data.operand_count) = (opcode, end as u32 - data.first_operand);
+        let data = &mut self.insts[inst.0];
+        (data.opcode, data.end_operand) = (opcode, end);
         for index in 0..data.results.into() {
             let value = self.value(inst, index);
-            let data = &mut self.values[value.index()];
+            let data = &mut self.values[value.0];
             (data.opcode, data.constant) = (opcode, NO_INDEX);
+            self.kinds[value.0] = sieve::kind_of(opcode);
         }
     }
 }
@@ -163,7 +148,8 @@ mod tests {
                 }
                 appended.append(block, NewInst { opcode, results: 1, operands: &operands, flags, memory: &[], origin });
             }
-            filled.fill(lengths.into_iter(), flat.into_iter(), &mut all, &mut Vec::new());
+            filled.add_operands(all.into_iter(), [].into_iter());
+            filled.fill(lengths.into_iter(), flat.into_iter());
             hidden.into_iter().for_each(|inst| filled.make_opaque(inst, op::OTHER));
             assert_eq!(view(&filled), view(&appended));
         }

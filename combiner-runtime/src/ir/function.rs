@@ -3,9 +3,11 @@
 use std::iter::successors;
 use std::ops::Range;
 
+use super::arena::{Arena, NO_INDEX, Vacant};
 use super::operand::Tag;
 use super::{Attributes, Block, Class, Inst, MemOperand, Operand, Place, Symbol, Value};
 use crate::opcode::Opcode;
+use crate::sieve::Kind;
 use crate::{Bits, Flags, Ty, op};
 
 /// One machine function in SSA form. [`Self::clear`] keeps the arenas, so one `Function` serves a whole module.
@@ -13,29 +15,29 @@ use crate::{Bits, Flags, Ty, op};
 pub struct Function {
     /// What is known about the function as a whole.
     pub attributes: Attributes,
-    pub(crate) insts: Vec<InstData>,
-    pub(crate) values: Vec<ValueData>,
-    pub(super) cold: Vec<ColdInstData>,
+    pub(crate) insts: Arena<InstData>,
+    pub(crate) values: Arena<ValueData>,
+    /// For each value, its [`Kind`].
+    pub(crate) kinds: Arena<Kind>,
+    pub(super) cold: Arena<ColdInstData>,
     pub(super) blocks: Vec<BlockData>,
-    pub(super) operands: Vec<Operand>,
+    pub(crate) operands: Arena<Operand>,
     /// For each entry of `operands`, its place among the uses of its value.
-    pub(super) links: Vec<UseLink>,
+    pub(super) links: Arena<UseLink>,
     successors: Vec<Block>,
-    pub(super) constants: Vec<Bits>,
+    pub(super) constants: Arena<Bits>,
     /// Each mask is its length, then its lanes.
     masks: Vec<i32>,
     symbols: Vec<Symbol>,
-    pub(super) memory: Vec<MemOperand>,
+    pub(super) memory: Arena<MemOperand>,
 }
-
-pub(super) const NO_INDEX: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct InstData {
     pub opcode: Opcode,
     pub results: u16,
     pub first_operand: u32,
-    pub operand_count: u32,
+    pub end_operand: u32,
     pub flags: Flags,
     pub block: Block,
     pub previous: Inst,
@@ -73,7 +75,7 @@ pub(crate) struct ValueData {
 
 impl ValueData {
     #[inline]
-    pub(super) fn new(ty: Ty, class: Class) -> Self {
+    pub(super) const fn new(ty: Ty, class: Class) -> Self {
         Self {
             ty,
             class,
@@ -103,6 +105,53 @@ pub(super) struct UseLink {
     pub next: u32,
 }
 
+impl Vacant for InstData {
+    const VACANT: Self = Self {
+        opcode: op::OTHER,
+        results: 0,
+        first_operand: 0,
+        end_operand: 0,
+        flags: Flags::empty(),
+        block: Block(0),
+        previous: Inst::NONE,
+        next: Inst::NONE,
+        is_erased: false,
+        is_changed: false,
+    };
+}
+
+impl Vacant for ColdInstData {
+    const VACANT: Self = Self { origin: 0, order: 0, first_memory: 0, memory_count: 0, is_new: false };
+}
+
+impl Vacant for ValueData {
+    const VACANT: Self = Self::new(Ty::NONE, Class::NONE);
+}
+
+impl Vacant for UseLink {
+    const VACANT: Self = Self { user: Inst::NONE, opcode: op::OTHER, previous: NO_INDEX, next: NO_INDEX };
+}
+
+impl Vacant for Ty {
+    const VACANT: Self = Self::NONE;
+}
+
+impl Vacant for Value {
+    const VACANT: Self = Self(NO_INDEX);
+}
+
+impl Vacant for Inst {
+    const VACANT: Self = Self::NONE;
+}
+
+impl Vacant for Operand {
+    const VACANT: Self = Self::NONE;
+}
+
+impl Vacant for Bits {
+    const VACANT: Self = Self::FALSE;
+}
+
 /// An instruction to add to a function.
 #[derive(Clone, Copy, Debug)]
 pub struct NewInst<'a> {
@@ -127,6 +176,7 @@ impl Function {
         self.attributes = Attributes::default();
         self.insts.clear();
         self.values.clear();
+        self.kinds.clear();
         self.cold.clear();
         self.blocks.clear();
         self.operands.clear();
@@ -154,27 +204,33 @@ impl Function {
     /// Adds a register, which may be used before it is defined.
     #[inline]
     pub fn add_value(&mut self, ty: Ty, class: Class) -> Value {
-        self.values.push(ValueData::new(ty, class));
-        Value(self.values.len() as u32 - 1)
+        self.kinds.push(Kind::VACANT);
+        Value(self.values.push(ValueData::new(ty, class)))
+    }
+
+    /// Takes back the registers from `first` up, which no instruction has.
+    #[inline]
+    pub(crate) fn remove_values(&mut self, first: Value) {
+        self.values.truncate(first.0);
+        self.kinds.truncate(first.0);
     }
 
     /// Gives a register the type that was not known when it was added.
     #[inline]
     pub fn set_ty(&mut self, value: Value, ty: Ty) {
-        self.values[value.index()].ty = ty;
+        self.values[value.0].ty = ty;
     }
 
     /// Gives a register a bank or a class.
     #[inline]
     pub fn set_class(&mut self, value: Value, class: Class) {
-        self.values[value.index()].class = class;
+        self.values[value.0].class = class;
     }
 
     /// An operand for an integer or floating-point constant.
     #[inline]
     pub fn add_constant(&mut self, constant: Bits) -> Operand {
-        self.constants.push(constant);
-        Operand::new(Tag::Constant, self.constants.len() - 1)
+        Operand::new(Tag::Constant, self.constants.push(constant) as usize)
     }
 
     /// An operand for a plain integer.
@@ -200,7 +256,16 @@ impl Function {
     /// Adds an instruction at the end of `block`. Blocks are filled in layout order.
     #[inline]
     pub fn append(&mut self, block: Block, new: NewInst<'_>) -> Inst {
-        self.insert(Place::end_of(block), new, false)
+        let NewInst { opcode, results, operands, flags, memory, origin } = new;
+        let inst = self.add_unplaced(Place::end_of(block), opcode, results, operands.len() as u32, flags, origin);
+        (self.insts[inst.0].is_changed, self.cold[inst.0].is_new) = (false, false);
+        operands
+            .iter()
+            .zip(self.insts[inst.0].first_operand..)
+            .for_each(|(&operand, slot)| self.operands[slot] = operand);
+        memory.iter().for_each(|access| self.add_access(inst, *access));
+        self.place(inst, |operand| operand, |_| ());
+        inst
     }
 }
 
@@ -229,7 +294,7 @@ impl Function {
 
     /// The instructions before `inst` in its block, nearest first, without debug instructions.
     pub fn before(&self, inst: Inst) -> impl Iterator<Item = Inst> {
-        let previous = |inst: &Inst| self.insts[inst.index()].previous.get();
+        let previous = |inst: &Inst| self.insts[inst.0].previous.get();
         successors(previous(&inst), previous).filter(|&inst| self.opcode(inst) != op::DEBUG)
     }
 
@@ -250,56 +315,81 @@ impl Function {
     /// The instruction after `inst` in its block.
     #[inline]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
-        self.insts[inst.index()].next.get()
+        self.insts[inst.0].next.get()
     }
 
     /// Whether `first` stands before `second`, which is in the same block.
     pub fn precedes(&self, first: Inst, second: Inst) -> bool {
-        let order = |inst: Inst| self.cold[inst.index()].order;
+        let order = |inst: Inst| self.cold[inst.0].order;
         order(first) < order(second)
             || self.after(first).take_while(|&inst| order(inst) <= order(second)).any(|inst| inst == second)
     }
 
+    /// The place of `inst` along the layout, as of the last [`Self::renumber`] or else as loaded.
+    #[inline]
+    pub(crate) fn position(&self, inst: Inst) -> u32 {
+        self.cold[inst.0].order
+    }
+
+    /// Lists the instructions in layout order, and makes each one's place in that list its [`Self::position`].
+    pub(crate) fn renumber(&mut self, layout: &mut Vec<Inst>) {
+        for block in &self.blocks {
+            let mut next = block.first;
+            while let Some(inst) = next.get() {
+                self.cold[inst.0].order = layout.len() as u32;
+                layout.push(inst);
+                next = self.insts[inst.0].next;
+            }
+        }
+    }
+
     /// Whether the instructions' handles rise along the layout, as they do until a rule builds one.
     pub(crate) fn is_in_layout_order(&self) -> bool {
-        self.cold.last().is_none_or(|last| !last.is_new)
+        self.cold.items().last().is_none_or(|last| !last.is_new)
     }
 
     /// How many instructions were ever added, erased ones included.
+    #[inline]
     pub fn inst_count(&self) -> usize {
-        self.insts.len()
+        self.insts.len() as usize
     }
 
     /// The block that `inst` is in.
     #[inline]
     pub fn block(&self, inst: Inst) -> Block {
-        self.insts[inst.index()].block
+        self.insts[inst.0].block
     }
 
     /// The opcode of `inst`.
     #[inline]
     pub fn opcode(&self, inst: Inst) -> Opcode {
-        self.insts[inst.index()].opcode
+        self.insts[inst.0].opcode
     }
 
     /// The flags of `inst`.
     #[inline]
     pub fn flags(&self, inst: Inst) -> Flags {
-        self.insts[inst.index()].flags
+        self.insts[inst.0].flags
     }
 
     /// All operands of `inst`, results first.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
-        let data = &self.insts[inst.index()];
-        &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+        self.operands.slice(self.slots(inst))
+    }
+
+    /// How many operands `inst` has, counting results.
+    #[inline]
+    pub fn operand_count(&self, inst: Inst) -> usize {
+        let data = &self.insts[inst.0];
+        (data.end_operand - data.first_operand) as usize
     }
 
     /// The operand at `index`, counting results.
     #[inline]
     pub fn operand(&self, inst: Inst, index: usize) -> Operand {
         debug_assert!(index < self.operands(inst).len());
-        self.operands[self.insts[inst.index()].first_operand as usize + index]
+        self.operands[self.insts[inst.0].first_operand + index as u32]
     }
 
     /// The register at `index`, counting results.
@@ -311,100 +401,116 @@ impl Function {
     /// The results of `inst`.
     #[inline]
     pub fn results(&self, inst: Inst) -> &[Operand] {
-        &self.operands(inst)[..self.insts[inst.index()].results as usize]
+        self.operands.slice(self.result_slots(inst))
     }
 
     /// The operands of `inst` that are not results.
     #[inline]
     pub fn sources(&self, inst: Inst) -> &[Operand] {
-        &self.operands(inst)[self.insts[inst.index()].results as usize..]
+        self.operands.slice(self.source_slots(inst))
     }
 
-    /// Where the sources of `inst` are in the arena, for a walk that changes the function as it goes.
+    /// Where the operands of `inst` are in the arena, for a walk that changes the function as it goes.
     #[inline]
-    pub(crate) fn source_slots(&self, inst: Inst) -> Range<usize> {
-        let data = &self.insts[inst.index()];
-        data.first_operand as usize + usize::from(data.results)..(data.first_operand + data.operand_count) as usize
+    pub(crate) fn slots(&self, inst: Inst) -> Range<u32> {
+        self.insts[inst.0].first_operand..self.insts[inst.0].end_operand
     }
 
+    /// Where the results of `inst` are in the arena.
     #[inline]
-    pub(crate) fn operand_at(&self, slot: usize) -> Operand {
-        self.operands[slot]
+    pub(crate) fn result_slots(&self, inst: Inst) -> Range<u32> {
+        let data = &self.insts[inst.0];
+        data.first_operand..data.first_operand + u32::from(data.results)
+    }
+
+    /// Where the sources of `inst` are in the arena.
+    #[inline]
+    pub(crate) fn source_slots(&self, inst: Inst) -> Range<u32> {
+        self.result_slots(inst).end..self.insts[inst.0].end_operand
     }
 
     /// The memory operands of `inst`.
     #[inline]
     pub fn memory(&self, inst: Inst) -> &[MemOperand] {
-        let cold = &self.cold[inst.index()];
-        &self.memory[cold.first_memory as usize..][..cold.memory_count as usize]
+        let cold = &self.cold[inst.0];
+        self.memory.slice(cold.first_memory..cold.first_memory + u32::from(cold.memory_count))
+    }
+
+    /// The one memory operand of `inst`, if its size is known.
+    #[inline]
+    pub fn access(&self, inst: Inst) -> Option<MemOperand> {
+        let cold = &self.cold[inst.0];
+        let access = self.memory.any(cold.first_memory);
+        (cold.memory_count == 1 && access.ty != Ty::NONE && !access.ty.is_scalable()).then_some(*access)
     }
 
     /// The host's handle for `inst`, or for the instruction that it replaced. That gives its debug location.
     #[inline]
     pub fn origin(&self, inst: Inst) -> u32 {
-        self.cold[inst.index()].origin
+        self.cold[inst.0].origin
     }
 
     /// Whether a rule built `inst`.
     #[inline]
     pub fn is_new(&self, inst: Inst) -> bool {
-        self.cold[inst.index()].is_new
+        self.cold[inst.0].is_new
     }
 
     /// Whether `inst` is new, or has other operands or flags than it was loaded with.
     #[inline]
     pub fn is_changed(&self, inst: Inst) -> bool {
-        self.insts[inst.index()].is_changed
+        self.insts[inst.0].is_changed
     }
 
     /// Whether `inst` was erased.
     #[inline]
     pub fn is_erased(&self, inst: Inst) -> bool {
-        self.insts[inst.index()].is_erased
+        self.insts[inst.0].is_erased
     }
 }
 
 /// Reading values and operands.
 impl Function {
     /// How many registers were ever added.
+    #[inline]
     pub fn value_count(&self) -> usize {
-        self.values.len()
+        self.values.len() as usize
     }
 
     /// The type of `value`.
     #[inline]
     pub fn ty(&self, value: Value) -> Ty {
-        self.values[value.index()].ty
+        self.values[value.0].ty
     }
 
     /// The bank or class of `value`.
     #[inline]
     pub fn class(&self, value: Value) -> Class {
-        self.values[value.index()].class
+        self.values[value.0].class
     }
 
     /// Whether an instruction defines `value`.
     #[inline]
     pub fn is_defined(&self, value: Value) -> bool {
-        self.values[value.index()].def != Inst::NONE
+        self.values[value.0].def != Inst::NONE
     }
 
     /// The instruction that defines `value`, which must have one.
     #[inline]
     pub fn def(&self, value: Value) -> Inst {
-        self.values[value.index()].def
+        self.values[value.0].def
     }
 
     /// The opcode that defines `value`; `OTHER` if nothing does.
     #[inline]
     pub fn def_opcode(&self, value: Value) -> Opcode {
-        self.values[value.index()].opcode
+        self.values[value.0].opcode
     }
 
     /// How many operands read `value`, leaving out debug instructions.
     #[inline]
     pub fn use_count(&self, value: Value) -> u32 {
-        self.values[value.index()].uses
+        self.values[value.0].uses
     }
 
     /// The instruction of each operand that reads `value`, leaving out debug instructions.
@@ -416,10 +522,10 @@ impl Function {
     /// The same, each with its opcode.
     #[inline]
     pub fn uses(&self, value: Value) -> impl Iterator<Item = (Inst, Opcode)> {
-        let (links, mut next) = (&self.links[..], self.values[value.index()].first_use);
+        let (links, mut next) = (&self.links, self.values[value.0].first_use);
         std::iter::from_fn(move || {
             loop {
-                let link = links.get(next as usize)?;
+                let link = links.get(next)?;
                 next = link.next;
                 if link.opcode != op::DEBUG {
                     return Some((link.user, link.opcode));
@@ -431,13 +537,13 @@ impl Function {
     /// The constant of the `G_CONSTANT` or `G_FCONSTANT` that defines `value`.
     #[inline]
     pub fn scalar_constant(&self, value: Value) -> Option<Bits> {
-        self.constants.get(self.values[value.index()].constant as usize).copied()
+        self.constants.get(self.values[value.0].constant).copied()
     }
 
     /// The constant or plain integer that `operand` is.
     #[inline]
     pub fn as_constant(&self, operand: Operand) -> Option<Bits> {
-        operand.payload(Tag::Constant).map(|index| self.constants[index])
+        operand.payload(Tag::Constant).map(|index| self.constants[index as u32])
     }
 
     /// The plain integer that `operand` is.

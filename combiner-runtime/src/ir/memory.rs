@@ -1,5 +1,6 @@
 //! Memory operands.
 
+use super::arena::Vacant;
 use crate::Ty;
 
 bitflags::bitflags! {
@@ -38,23 +39,39 @@ pub struct MemOperand {
     pub is_derived: bool,
 }
 
+impl Vacant for MemOperand {
+    const VACANT: Self = Self {
+        ty: Ty::NONE,
+        offset: 0,
+        base_align: 1,
+        address_space: 0,
+        origin: 0,
+        access: Access::empty(),
+        is_derived: false,
+    };
+}
+
 impl MemOperand {
     /// The alignment of the access in bytes.
+    #[inline]
     pub fn align(&self) -> u64 {
         1 << (self.base_align | self.offset as u64).trailing_zeros()
     }
 
     /// Whether the access is neither volatile nor atomic.
+    #[inline]
     pub fn is_simple(&self) -> bool {
         !self.access.intersects(Access::VOLATILE | Access::ATOMIC)
     }
 
     /// An access of `ty` that also covers the neighbouring accesses that it replaces.
+    #[inline]
     pub fn widen(&self, ty: Ty) -> Self {
         Self { access: self.access | Access::WIDENED, ..self.derive(ty, 0) }
     }
 
     /// An access of `ty`, `offset` bytes further on.
+    #[inline]
     pub fn derive(&self, ty: Ty, offset: i64) -> Self {
         let is_derived = self.is_derived || ty != self.ty || offset != 0;
         Self { ty, offset: self.offset.wrapping_add(offset), is_derived, ..*self }

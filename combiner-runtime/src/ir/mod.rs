@@ -1,5 +1,6 @@
 //! Generic MIR in flat arenas. There is no text here: a host loads a [`Function`] and reads the edits back.
 
+pub(crate) mod arena;
 mod attributes;
 mod bulk;
 mod edit;
@@ -11,5 +12,6 @@ pub use attributes::{Attributes, Denormals, Stage};
 pub use bulk::FlatInst;
 pub use edit::Place;
 pub use function::{Function, NewInst};
+pub(crate) use function::{InstData, ValueData};
 pub use memory::{Access, MemOperand};
 pub use operand::{Block, Class, Inst, Operand, Symbol, Value};

@@ -89,6 +89,12 @@ impl Operand {
         if self.0 >> 29 == tag as u32 { Some(self.0 as usize % Self::LIMIT) } else { None }
     }
 
+    /// For a register its number, and for any other operand a number above all registers'.
+    #[inline]
+    pub(crate) fn word(self) -> u32 {
+        self.0
+    }
+
     /// The register, where the opcode says that this is one.
     #[inline]
     pub fn value(self) -> Value {

@@ -4,7 +4,7 @@
 
 use crate::ir::{Class, Denormals, Stage, Value};
 use crate::opcode::Opcode;
-use crate::target::{Action, Query};
+use crate::target::Action;
 use crate::{Bits, Combiner, Ty, op};
 
 /// How many users of an address are looked at. Past that, nothing is promised.
@@ -24,12 +24,9 @@ externs! { cx;
     one_use(x: Value) -> bool = cx.has_uses(x, 1);
     unused(x: Value) -> bool = cx.has_uses(x, 0);
     interchangeable(d: Value, x: Value) -> bool = cx.class(d) == Class::NONE || cx.class(d) == cx.class(x);
+    is_touched(x: Value) -> bool = cx.is_changed(cx.def(x));
     is_constant(x: Value) -> bool = cx.is_constant(x);
 
-    known_bits(x: Value) -> (Bits, Bits) = {
-        let (known, width) = (cx.known_bits(x), cx.ty(x).bits());
-        (Bits::new(known.zero, width), Bits::new(known.one, width))
-    };
     sign_bits(x: Value) -> i128 = cx.sign_bits(x).into();
     known_pow2(x: Value) -> bool = cx.is_known_pow2(x);
     never_nan(x: Value) -> bool = cx.is_never_nan(x, false);
@@ -68,6 +65,13 @@ externs! { cx;
     };
 }
 
+/// In line, a rule does its arithmetic on the answer in registers.
+#[inline(always)]
+pub fn known_bits(x: Value, cx: &mut Combiner<'_>) -> Option<(Bits, Bits)> {
+    let (known, width) = (cx.known_bits(x), cx.ty(x).bits());
+    Some((Bits::new(known.zero, width), Bits::new(known.one, width)))
+}
+
 /// It is known only when the program runs.
 pub fn vscale(_: &mut Combiner<'_>) -> Option<i128> {
     None
@@ -91,5 +95,5 @@ pub fn keeps_addressing(p: Value, old: i128, new: i128, cx: &mut Combiner<'_>) -
 fn action(opcode: Opcode, given: &[Ty], cx: &mut Combiner<'_>) -> Option<Action> {
     let mut types = [Ty::NONE; 4];
     types.get_mut(..given.len())?.copy_from_slice(given);
-    Some(cx.action(opcode, Query { opcode: cx.info(opcode).name, types, memory: None }))
+    Some(cx.action(opcode, types, None))
 }

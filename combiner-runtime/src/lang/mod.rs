@@ -13,6 +13,7 @@ pub use crate::driver::{Attempt, Found};
 pub use crate::ir::{Access, Inst, Operand, Stage, Value};
 pub use crate::opcode::{Effects, Opcode, OpcodeInfo, OperandInfo, OperandKind};
 pub use crate::pass::{Library, Pass, RuleInfo, RuleSet};
+pub use crate::sieve::{Need, Sieve};
 pub use crate::{Bits, Combiner, Flags, Predicate, Ty};
 
 /// Every function of the prelude.
@@ -22,8 +23,9 @@ pub mod prelude {
     pub use crate::generated::functions::*;
 }
 
-/// A list of the rule language.
-pub type List<T> = smallvec::SmallVec<[T; 8]>;
+/// A list of the rule language. The lanes of most vectors fit without the heap.
+pub type List<T> = smallvec::SmallVec<[T; SHORT]>;
+const SHORT: usize = 16;
 
 /// Lets a rule go on only if `condition` holds.
 #[inline(always)]

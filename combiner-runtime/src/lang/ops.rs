@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::List;
+use super::{List, SHORT};
 use crate::driver::{Refusal, Results, Takeover};
 use crate::ir::{Function, Inst, Operand, Value};
 use crate::opcode::Opcode;
@@ -24,7 +24,12 @@ pub(super) fn amount(bits: i128) -> Option<u32> {
     (bits >= 0).then_some(bits.min(u32::MAX.into()) as u32)
 }
 
-/// Dividing 128 bits is a call, and nearly every division is of lane numbers.
+#[inline(never)]
+fn wide_mul(a: i128, b: i128) -> Option<i128> {
+    a.checked_mul(b)
+}
+
+/// Multiplying and dividing 128 bits is slow, and nearly always they are lane numbers.
 #[inline]
 fn small(a: i128, b: i128) -> Option<(u32, u32)> {
     a.try_into().ok().zip(b.try_into().ok())
@@ -42,7 +47,7 @@ macro_rules! operators {
 operators! {
     int_add(a: i128, b: i128) = a.checked_add(b);
     int_sub(a: i128, b: i128) = a.checked_sub(b);
-    int_mul(a: i128, b: i128) = a.checked_mul(b);
+    int_mul(a: i128, b: i128) = small(a, b).map_or_else(|| wide_mul(a, b), |(a, b)| Some((u64::from(a) * u64::from(b)).into()));
     int_div(a: i128, b: i128) = small(a, b).map_or_else(|| a.checked_div(b), |(a, b)| a.checked_div(b).map(i128::from));
     int_rem(a: i128, b: i128) = small(a, b).map_or_else(|| a.checked_rem(b), |(a, b)| a.checked_rem(b).map(i128::from));
     int_shl(a: i128, b: i128) = a.checked_shl(amount(b)?).filter(|shifted| shifted >> b == a);
@@ -111,10 +116,24 @@ pub fn registers(operands: &[Operand], before: usize, after: usize) -> List<Valu
     registers
 }
 
+/// The same of an instruction in the function, where a few too many can be copied in one go.
+#[inline(always)]
+pub fn registers_of(inst: Inst, before: usize, after: usize, function: &Function) -> List<Value> {
+    let count = function.operand_count(inst) - before - after;
+    match function.operands.chunk::<SHORT>(function.slots(inst).start + before as u32) {
+        Some(chunk) if count <= SHORT => List::from_buf_and_len(chunk.map(|operand| Value(operand.word())), count),
+        _ => many_registers(function.operands(inst), before, after),
+    }
+}
+
+#[cold]
+fn many_registers(operands: &[Operand], before: usize, after: usize) -> List<Value> {
+    registers(operands, before, after)
+}
+
+#[inline]
 pub fn picks(mask: &[i32]) -> List<i128> {
-    let mut picks = List::with_capacity(mask.len());
-    mask.iter().for_each(|&pick| picks.push(pick.into()));
-    picks
+    mask.iter().map(|&pick| pick.into()).collect()
 }
 
 #[inline]
@@ -122,6 +141,7 @@ pub fn predicate(operand: Operand, is_swapped: bool) -> Option<Predicate> {
     operand.as_predicate().map(|predicate| if is_swapped { predicate.swapped() } else { predicate })
 }
 
+#[inline]
 pub fn operands(registers: &[Value]) -> List<Operand> {
     registers.iter().map(|&register| register.into()).collect()
 }
@@ -130,10 +150,12 @@ pub fn join(parts: &[&[Operand]]) -> List<Operand> {
     parts.iter().copied().flatten().copied().collect()
 }
 
+#[inline]
 pub fn immediate(value: i128, cx: &mut Combiner<'_>) -> Option<Operand> {
     Some(cx.function.add_immediate(value.try_into().ok()?))
 }
 
+#[inline]
 pub fn constant_operand(value: Bits, cx: &mut Combiner<'_>) -> Operand {
     cx.function.add_constant(value)
 }
@@ -147,14 +169,17 @@ pub fn flag_if(flag: Flags, condition: bool) -> Flags {
     if condition { flag } else { Flags::empty() }
 }
 
+#[inline]
 pub fn takeover(access: Inst, size: i128, offset: i128) -> Option<Takeover> {
     Some(Takeover { access, size: size.try_into().ok()?, offset: offset.try_into().ok()? })
 }
 
+#[inline]
 pub fn constant(ty: Ty, lanes: &[Bits], is_float: bool, cx: &mut Combiner<'_>) -> Option<Value> {
     cx.constant(ty, lanes, is_float)
 }
 
+#[inline(always)]
 pub fn build(
     opcode: Opcode,
     types: &[Ty],
@@ -168,6 +193,7 @@ pub fn build(
     Some(results)
 }
 
+#[inline]
 pub fn replace(old: &[Value], new: &[Value], cx: &mut Combiner<'_>) -> Option<()> {
     super::require(old.len() == new.len())?;
     old.iter().zip(new).try_for_each(|(&old, &new)| cx.replace(old, new))

@@ -1,7 +1,7 @@
 //! Questions about what surrounds a value. They decide only whether a rule is worth firing.
 
 use combiner_runtime::lang::{Combiner, List, Opcode, Predicate, Value, prelude};
-use combiner_runtime::{Known, op};
+use combiner_runtime::{Known, Reach, op};
 
 pub fn is_read_by(value: Value, opcode: Opcode, cx: &mut Combiner<'_>) -> Option<bool> {
     cx.watch(value);
@@ -14,13 +14,8 @@ pub fn is_result_of(value: Value, opcode: Opcode, cx: &mut Combiner<'_>) -> Opti
 }
 
 #[inline]
-pub fn is_touched(value: Value, cx: &mut Combiner<'_>) -> Option<bool> {
-    Some(cx.is_changed(cx.def(value)))
-}
-
-#[inline]
-pub fn may_be_duplicate(value: Value, cx: &mut Combiner<'_>) -> Option<bool> {
-    Some(cx.may_have_duplicates(cx.def(value)))
+pub fn may_be_duplicate(value: Value, in_block: bool, cx: &mut Combiner<'_>) -> Option<bool> {
+    Some(cx.may_have_duplicates(cx.def(value), if in_block { Reach::Block } else { Reach::Function }))
 }
 
 #[inline]
@@ -52,23 +47,26 @@ pub fn may_decide_compare(predicate: Predicate, x: Value, y: Value, cx: &mut Com
     if cx.ty(x).is_pointer() && !cx.may_be_constant(x) {
         return Some(false);
     }
-    let right = cx.known_bits(y);
+    let width = cx.ty(x).bits();
+    if width > 64 {
+        return Some(true);
+    }
+    let right = cx.known_word(y);
     if right == Known::NOTHING {
         return Some(false);
     }
-    let (left, width) = (cx.known_bits(x), cx.ty(x).bits());
+    let left = cx.known_word(x);
     Some(match predicate {
         Predicate::EQ | Predicate::NE => {
             left.zero & right.one | left.one & right.zero != 0
                 || left == right && (left.zero | left.one).count_ones() == width
         }
-        _ if width > 128 => true,
         _ => {
             // With the sign flipped, signed values are ordered as unsigned ones.
-            let flip = u128::from(prelude::is_signed(predicate)?) << (width - 1);
-            let range = |Known { zero, one }| {
+            let flip = u64::from(prelude::is_signed(predicate)?) << (width - 1);
+            let range = |Known::<u64> { zero, one }| {
                 let (zero, one) = (zero & !flip | one & flip, one & !flip | zero & flip);
-                (one, !zero & u128::MAX >> (128 - width))
+                (one, !zero & u64::MAX >> (64 - width))
             };
             let ((x_least, x_most), (y_least, y_most)) = (range(left), range(right));
             // `x < y` and `x >= y` are one question, and `x > y` and `x <= y` the other.

@@ -1,7 +1,7 @@
 //! Copies and fills of a known size become loads and stores.
 
 use combiner_runtime::ir::MemOperand;
-use combiner_runtime::lang::{Access, Bits, Combiner, Flags, Inst, List, Ty, Value, require};
+use combiner_runtime::lang::{Access, Bits, Combiner, Flags, Inst, List, Ty, Value, ops, require};
 use combiner_runtime::op;
 use combiner_runtime::target::InlineLimits;
 
@@ -99,7 +99,13 @@ fn fill(root: Inst, chunks: &[Chunk], cx: &mut Combiner<'_>) -> Option<()> {
             bytes @ ..=8 => cx.build(op::ZEXT_OR_TRUNC, Ty::scalar(bytes * 8), &[word])?,
             bytes => {
                 let words = List::from_elem(word, bytes as usize / 8);
-                cx.build(op::G_BUILD_VECTOR, Ty::scalar(64).vector(bytes / 8), &words)?
+                cx.draft(
+                    op::G_BUILD_VECTOR,
+                    &[Ty::scalar(64).vector(bytes / 8)],
+                    &ops::operands(&words),
+                    Flags::empty(),
+                )?
+                .get(0)
             }
         };
         run.iter().try_for_each(|&chunk| store(value, to, chunk, written, cx))?;

@@ -95,13 +95,7 @@ impl Bench {
                 seeds.find_map(|seed| loaded.interpreter.compare(&loaded.function, &trial.after, seed).err());
             let fault = difference.map(|difference| {
                 let switches = Switches::all(pass);
-                let cx = Combiner::new(
-                    Engine::default(),
-                    trial.after.clone(),
-                    loaded.interpreter.subtarget,
-                    pass,
-                    &switches,
-                );
+                let cx = Combiner::new(trial.after.clone(), loaded.interpreter.subtarget, pass, &switches);
                 format!("`{name}` changes behaviour: {}", difference.describe(&cx, loaded.reader))
             });
             let fault = fault.or(trial.is_out_of_fuel.then(|| format!("`{name}` never stops firing")));

@@ -13,8 +13,6 @@ use crate::subtarget::LiveSubtarget;
 #[derive(Default)]
 pub struct Loader {
     types: Vec<Ty>,
-    operands: Vec<Operand>,
-    memory: Vec<MemOperand>,
 }
 
 impl Loader {
@@ -24,12 +22,13 @@ impl Loader {
         self.types.extend(snapshot.types[self.types.len()..].iter().map(|&ty| Ty::from(ty)));
         let types = &self.types[..];
         function.add_values(snapshot.registers.iter().map(|it| (types[it.ty as usize], live.class(it.class))));
-        self.memory.clear();
-        self.memory.extend(snapshot.accesses.iter().enumerate().map(|(origin, it)| access(it, origin as u32, types)));
-        self.operands.clear();
-        self.operands.extend(snapshot.operands.iter().map(|operand| Operand::from(Value(operand.payload() as u32))));
-        for slot in snapshot.literals.iter().map(|&slot| slot as usize) {
-            self.operands[slot] = literal(snapshot.operands[slot], &snapshot.words, live, function);
+        function.add_operands(
+            snapshot.operands.iter().map(|operand| Operand::from(Value(operand.payload() as u32))),
+            snapshot.accesses.iter().enumerate().map(|(origin, it)| access(it, origin as u32, types)),
+        );
+        for &slot in snapshot.literals.items() {
+            let operand = literal(snapshot.operands[slot as usize], &snapshot.words, live, function);
+            function.amend_operand(slot, operand);
         }
         let mut successors = snapshot.successors.iter().copied().map(Block);
         for counts in snapshot.blocks.items() {
@@ -44,7 +43,7 @@ impl Loader {
             flags: Flags::from_bits_retain(inst.flags),
         });
         let lengths = snapshot.blocks.iter().map(|block| block.instructions);
-        function.fill(lengths, insts, &mut self.operands, &mut self.memory);
+        function.fill(lengths, insts);
 
         let target = live.subtarget.target();
         let mut check = |inst: Inst, first_operand: u32| {
@@ -79,10 +78,10 @@ pub fn is_doubtful(opcode: Opcode, info: &OpcodeInfo) -> bool {
 /// Whether an instruction, whose operands `given` starts with, is as its declaration says.
 fn fits(inst: Inst, given: &[abi::Operand], info: &OpcodeInfo, function: &Function) -> bool {
     let operands = function.operands(inst);
-    info.takes(function.results(inst).len(), operands.len())
+    let results = function.results(inst).len();
+    info.takes(results, operands.len())
         && has_kinds(&given[..operands.len()], info)
-        && info.types(operands, function).is_ok()
-        && info.accepts(operands, function)
+        && (info.admits)(operands, results, function, &mut [Ty::NONE; 4])
 }
 
 fn has_kinds(given: &[abi::Operand], info: &OpcodeInfo) -> bool {

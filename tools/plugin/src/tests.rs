@@ -126,6 +126,7 @@ fn a_panic_is_an_error_that_names_the_function_and_the_rule() {
         name: PASS,
         stages: Stage::Generic..=Stage::Generic,
         rules: vec![rule("sound"), rule("broken")].leak(),
+        sieves: vec![combiner_runtime::sieve::Sieve::OPEN; shipped.rules.opcodes.len()].leak(),
         matchers: vec![Some(matcher as Matcher); shipped.rules.opcodes.len()].leak(),
         ..*like
     }));

@@ -9,7 +9,7 @@ use combiner_runtime::lang::dynamic::Datum;
 use combiner_runtime::pass::Pass;
 use combiner_runtime::target::Subtarget;
 use combiner_runtime::text::{Names, describe};
-use combiner_runtime::{Combiner, Engine, Refusal, Switches, Ty, Visit};
+use combiner_runtime::{Combiner, Refusal, Switches, Ty, Visit};
 use gicombine_interpreter::show;
 use gicombine_interpreter::walk::{Call, Miss, walk};
 use indexmap::IndexSet;
@@ -74,7 +74,7 @@ impl<'e> Explainer<'e> {
 
     /// The report on `function`, as the pass left it.
     pub fn finish(mut self, function: &Function, subtarget: &Subtarget) -> String {
-        let cx = Combiner::new(Engine::default(), function.clone(), subtarget, self.pass, self.switches);
+        let cx = Combiner::new(function.clone(), subtarget, self.pass, self.switches);
         let is_root = |inst: &Inst| {
             self.rule.variants.iter().any(|variant| variant.root().opcode.0 == usize::from(cx.opcode(*inst).0))
         };

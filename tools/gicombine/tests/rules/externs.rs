@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use combine_dsl::program::{Definition, FunctionId, Sort};
 use combiner_runtime::ir::{Function, Value};
 use combiner_runtime::lang::dynamic::Datum;
-use combiner_runtime::{Combiner, Engine, Predicate, Switches, Ty};
+use combiner_runtime::{Combiner, Predicate, Switches, Ty};
 use fastrand::Rng;
 use gicombine_examples::Bench;
 use gicombine_interpreter::{Side, call_extern, show};
@@ -27,8 +27,7 @@ fn externs_keep_their_contracts() {
             let (function, switches) = (&loaded.function, Switches::all(pass));
             let runs =
                 [1, 2, 7].map(|kind| loaded.interpreter.run(function, Side::After, 8 * rng.u64(..1 << 32) + kind));
-            let mut cx =
-                Combiner::new(Engine::default(), function.clone(), loaded.interpreter.subtarget, pass, &switches);
+            let mut cx = Combiner::new(function.clone(), loaded.interpreter.subtarget, pass, &switches);
             for (id, declared) in externs.clone() {
                 let verdicts = verdicts.entry(declared.name.as_str()).or_insert(0);
                 for value in (0..function.value_count() as u32).map(Value) {

@@ -49,7 +49,8 @@ fn combine(flags: &[&str]) -> anyhow::Result<gicombine::Combined> {
     let matchers = (0..real.rules.opcodes.len() as u16)
         .map(|opcode| ROOTS.contains(&Opcode(opcode)).then_some(matcher as Matcher));
     let (rules, matchers, stages) = (Vec::leak(rules.into()), Vec::leak(matchers.collect()), model.stages.clone());
-    let pass = &*Box::leak(Box::new(Pass { name: "unruly", rules, matchers, stages, ..*model }));
+    let sieves = vec![combiner_runtime::sieve::Sieve::OPEN; real.rules.opcodes.len()].leak();
+    let pass = &*Box::leak(Box::new(Pass { name: "unruly", rules, matchers, sieves, stages, ..*model }));
     let rules = Box::leak(Box::new(RuleSet { passes: Vec::leak(vec![pass]), ..*real.rules }));
     let target = Box::leak(Box::new(Target { rules, ..*real }));
     gicombine::combine(

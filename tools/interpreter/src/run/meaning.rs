@@ -4,7 +4,7 @@ use combine_dsl::program::{FunctionId, MeaningStep, OpcodeId};
 use combine_dsl::semantics::{Answer, Evaluator, FloatFormat, Lane, Reg, Stop, Term, Terms, Value, World};
 use combiner_runtime::ir::{self, Attributes, Function, Inst};
 use combiner_runtime::target::Subtarget;
-use combiner_runtime::{Bits, Combiner, Engine, Flags, Switches, Ty, op};
+use combiner_runtime::{Bits, Combiner, Flags, Switches, Ty, op};
 use fastrand::Rng;
 use gicombine_prover::sample::interesting;
 use rustc_hash::FxHashMap;
@@ -56,7 +56,7 @@ impl World for Surroundings<'_> {
             let (pass, mut function) = (subtarget.target().rules.passes.first()?, Function::default());
             function.attributes = *attributes;
             let switches = Switches::all(pass);
-            let mut cx = Combiner::new(Engine::default(), function, subtarget, pass, &switches);
+            let mut cx = Combiner::new(function, subtarget, pass, &switches);
             let data = args.iter().zip(&declared.frame.vars).map(|(arg, var)| bridge::to_datum(arg, &var.sort, &Plain));
             let answer = bridge::call_extern(&declared.name, &data.collect::<Option<Vec<_>>>()?, &mut cx)?;
             Some(bridge::from_datum(&answer, &cx, &mut Plain))
