@@ -14,9 +14,12 @@ pub(crate) type Kind = u8;
 /// The kind of a `G_CONSTANT` that may be zero. Many patterns want that one, and few operands are.
 pub(crate) const ZERO: Kind = Kind::MAX;
 
+/// The kind of a `COPY` of what cannot be a constant. After bank selection, a third of all operands are copies.
+pub(crate) const COPY_OF_OTHER: Kind = ZERO - 1;
+
 #[inline]
 pub(crate) const fn kind_of(opcode: Opcode) -> Kind {
-    if opcode.0 < ZERO as u16 { opcode.0 as Kind } else { opcode.0 as Kind / 2 + 127 }
+    if opcode.0 < COPY_OF_OTHER as u16 { opcode.0 as Kind } else { opcode.0 as Kind / 2 + 126 }
 }
 
 /// What a pattern needs of one of its root's operands.
@@ -67,6 +70,9 @@ impl Sieve {
                 while let [opcode, rest @ ..] = opcodes {
                     table[kind_of(*opcode) as usize] |= bit;
                     opcodes = rest;
+                }
+                if matches!(need, Need::Opcode(op::COPY)) {
+                    table[COPY_OF_OTHER as usize] |= bit;
                 }
                 let mut kind = if matches!(need, Need::Anything) { 0 } else { ZERO as usize };
                 while is_zero_enough && kind < table.len() {

@@ -5,13 +5,13 @@ use proc_macro2::{Ident, Span};
 use rustc_hash::FxHashMap;
 
 #[rustfmt::skip]
-const RESERVED: [&str; 57] = [
+const RESERVED: [&str; 60] = [
     "_", "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do", "dyn",
     "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match",
     "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static", "struct", "super", "trait",
     "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
     // What every generated function has in scope.
-    "cx", "root", "swaps", "require",
+    "cx", "root", "swaps", "require", "Some", "None", "Opcode",
 ];
 
 /// `name`, with an underscore after it if Rust has another use for it.
@@ -23,6 +23,11 @@ pub fn ident(name: &str) -> Ident {
 pub fn module(opcode: &Opcode) -> Ident {
     let is_upper_case = !opcode.name.contains(char::is_lowercase);
     ident(&if is_upper_case { format!("on_{}", opcode.name.to_lowercase()) } else { format!("at_{}", opcode.name) })
+}
+
+/// The static that describes `opcode`. No variable can be named like it.
+pub fn info(opcode: &Opcode) -> Ident {
+    ident(&format!("OF_{}", opcode.name))
 }
 
 /// The function of one variant. Variants are counted by root, so that adding one leaves other roots' files alone.
@@ -60,5 +65,5 @@ pub fn variables(frame: &Frame) -> Vec<Ident> {
 
 /// The constant that holds a pass's sieve, beside its matcher.
 pub fn sieve(combiner: &Combiner) -> Ident {
-    quote::format_ident!("sieve_{}", matcher(combiner))
+    ident(&format!("sieve_{}", matcher(combiner)))
 }

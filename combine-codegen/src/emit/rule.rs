@@ -25,7 +25,8 @@ pub fn variant(context: Context<'_>, rule: &Rule, index: usize) -> TokenStream {
             bindings.iter().for_each(|(var, value)| body.binding(*var, value));
             for (var, value) in results {
                 body.bind(*var);
-                let (old, new) = (exprs.name(*var), body.value(value));
+                value.for_each_var(&mut |var| body.bind(var));
+                let (old, new) = (exprs.name(*var), exprs.place(value));
                 body.tokens.extend(match variant.frame[*var].sort {
                     Sort::Reg => quote!(ops::replace(&[#old], &[#new], cx)?;),
                     _ => quote!(ops::replace(&#old, &#new, cx)?;),

@@ -26,7 +26,7 @@ pub fn tables(context: Context<'_>) -> TokenStream {
     let infos =
         program.opcodes.iter().filter(|opcode| context.is_own(opcode.span)).map(|opcode| opcode_info(context, opcode));
     let opcodes = program.opcodes.iter().map(|opcode| {
-        let (owner, name) = (context.owner(opcode.span), ident(&opcode.name));
+        let (owner, name) = (context.owner(opcode.span), names::info(opcode));
         quote!(&#owner::generated::info::#name)
     });
     let passes = program
@@ -103,7 +103,7 @@ fn opcode_info(context: Context<'_>, opcode: &Opcode) -> TokenStream {
     let effect = |effect: &Effect| format_ident!("{}", format!("{effect:?}").to_uppercase());
     let (effects, flags, requires) =
         (opcode.effects.iter().map(effect), flags(opcode.flags), optional(requirement(context, opcode)));
-    let (constant, name, results) = (ident(&opcode.name), &opcode.name, opcode.results);
+    let (constant, name, results) = (names::info(opcode), &opcode.name, opcode.results);
     quote! {
         pub static #constant: OpcodeInfo = OpcodeInfo {
             name: #name, intrinsic: #intrinsic, operands: &[#(#operands),*], results: #results, variadic: #variadic,

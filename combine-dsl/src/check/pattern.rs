@@ -66,6 +66,8 @@ pub struct Matcher<'m, 'c, 'a> {
     conditions: Vec<Condition<'a>>,
     /// The register of each `#c`, which `$c` names unless the pattern binds that itself.
     constant_registers: Vec<(String, Typed)>,
+    /// The registers that are handed to sub-patterns, each with the parameter and the alternative that get it.
+    handed: Vec<(VarId, &'a str, Span)>,
     classes: Vec<(VarId, Class)>,
     steps: Vec<Step>,
     budget: usize,
@@ -84,7 +86,7 @@ fn split<'m>(program: &Program, matched: &'m Matched) -> (&'m [Slot], &'m [Slot]
 
 impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
     pub fn new(body: &'m mut Body<'c, 'a>, choices: &'m mut Choices) -> Self {
-        let (insts, constants, predicates, conditions, constant_registers, classes, steps) = Default::default();
+        let (insts, constants, predicates, conditions, constant_registers, handed, classes, steps) = Default::default();
         let (budget, is_impossible) = (MAX_INSTS, false);
         Self {
             body,
@@ -94,6 +96,7 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
             predicates,
             conditions,
             constant_registers,
+            handed,
             classes,
             steps,
             budget,
@@ -108,6 +111,7 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
         checked.into_iter().collect::<Checked<()>>()?;
         self.name_constant_registers(0);
         self.connect()?;
+        self.check_handed()?;
         for (matched, _) in &self.insts {
             let opcode = &self.body.all.program[matched.opcode];
             let Some((requires, _)) = &opcode.requires else { continue };
@@ -135,6 +139,16 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
             steps: self.steps,
             action: Action::Native,
         }
+    }
+
+    /// Refuses a register that a sub-pattern was to find, and that no instruction has.
+    fn check_handed(&mut self) -> Checked<()> {
+        let slots = || self.insts.iter().flat_map(|(matched, _)| &matched.slots).flat_map(Slot::vars);
+        let Some(&(_, name, span)) = self.handed.iter().find(|(var, ..)| slots().all(|found| found != var)) else {
+            return Ok(());
+        };
+        let message = format!("this alternative does not match `{name}`");
+        Err(self.body.error(span, message, "each alternative of a sub-pattern must hold all of its registers"))
     }
 
     fn name_constant_registers(&mut self, first: usize) {
@@ -189,6 +203,11 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
         if opcode.is_pseudo {
             let message = format!("`{}` stands for no one instruction, so it cannot be matched", opcode.name);
             return Err(self.body.error(inst.opcode.span, message, "match the real opcode"));
+        }
+        if result.is_some() && opcode.results != 1 {
+            let message =
+                format!("`{}` has {} results, so it cannot stand for a register", opcode.name, opcode.results);
+            return Err(self.body.error(inst.opcode.span, message, "write it on its own, in front of its user"));
         }
         let mut written = self.body.distribute(inst, id, result.is_some())?.into_iter();
         let mut values: Vec<Vec<Typed>> = result.into_iter().map(|result| vec![result]).collect();
@@ -261,6 +280,9 @@ impl<'m, 'c, 'a> Matcher<'m, 'c, 'a> {
             } else {
                 exports.push((parameter, &operand.expr));
             }
+        }
+        for (name, register) in &registers {
+            self.handed.push((var_of(register)?, name, arm.insts[0].span));
         }
         let mut scope = scope_of(instance);
         scope.extend(registers.iter().map(|(name, register)| ((*name).to_owned(), Binding::Value(register.clone()))));

@@ -62,3 +62,22 @@ fn no_item_takes_a_name_from_the_prelude() {
         );
     }
 }
+
+#[test]
+fn a_pattern_that_leaves_a_register_open_is_refused() {
+    let refusal = |text| crate::summary(&compile(text).expect_err(text));
+    assert_eq!(
+        refusal("rule r { match (G_STORE (G_TRAP), _) apply erase }"),
+        "1: `G_TRAP` has 0 results, so it cannot stand for a register\n"
+    );
+    assert_eq!(
+        refusal("rule r { match (G_TRUNC $d, (G_SSUBO $x, $y)) apply (G_TRUNC $d, $x) }"),
+        "1: `G_SSUBO` has 2 results, so it cannot stand for a register\n"
+    );
+    assert_eq!(
+        refusal(
+            "pattern p($d, $x) {\n match (G_SUB $d, #0, $y) }\nrule r { match (G_ABS $d, (p $x)) apply (G_ABS $d, $x) }"
+        ),
+        "2: this alternative does not match `$x`\n"
+    );
+}

@@ -247,7 +247,10 @@ impl Bits {
     /// Shifted right with copies of the sign.
     #[inline]
     pub fn ashr(self, amount: u32) -> Self {
-        if self.is_negative() { !(!self).lshr(amount) } else { self.lshr(amount) }
+        if self.is_wide() {
+            return rarely(move || Self::from_big(self.to_signed_big() >> amount, self.width));
+        }
+        Self::from_signed(self.signed_word() >> amount.min(127), self.width)
     }
 
     /// Orders the values as unsigned, whatever their widths.

@@ -41,6 +41,13 @@ impl Predicate {
         if code < 32 && VALID >> code & 1 == 1 { Some(Self(code)) } else { None }
     }
 
+    /// The predicate that [`Self::code`] gave `code` for, without the check of [`Self::from_code`].
+    #[inline]
+    pub const fn from_own_code(code: u8) -> Self {
+        debug_assert!(Self::from_code(code).is_some());
+        Self(code)
+    }
+
     /// The predicate's five bits.
     #[inline]
     pub const fn code(self) -> u8 {

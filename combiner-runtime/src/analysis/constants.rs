@@ -16,22 +16,37 @@ fn may_hold_constant(opcode: Opcode) -> bool {
     opcode == a || opcode == b || opcode == c || opcode == d || opcode == e
 }
 
+#[inline]
+fn cut(constant: Bits, width: u32) -> Bits {
+    if constant.width() == width {
+        constant
+    } else {
+        std::hint::cold_path();
+        constant.zext(width)
+    }
+}
+
 impl Function {
     /// The constant that every lane of `value` holds. A `G_FCONSTANT` counts only if `is_float_too`.
     #[inline]
     pub fn splat(&self, value: Value, is_float_too: bool) -> Option<Bits> {
-        match self.def_opcode(value) {
-            op::G_CONSTANT => self.scalar_constant(value),
-            _ if self.may_hide_constant(value) => self.splat_behind(value, is_float_too),
-            _ => None,
-        }
+        // Only `G_BUILD_VECTOR_TRUNC` and `G_SPLAT_VECTOR` have lanes that are narrower than their source.
+        Some(cut(*self.splat_source(value, is_float_too)?, self.ty(value).bits()))
     }
 
     /// Whether [`Self::splat`] has an answer. Decision trees ask this more than anything but opcodes.
     #[inline]
     pub fn is_splat(&self, value: Value, is_float_too: bool) -> bool {
-        self.def_opcode(value) == op::G_CONSTANT
-            || self.may_hide_constant(value) && self.splat_behind(value, is_float_too).is_some()
+        self.splat_source(value, is_float_too).is_some()
+    }
+
+    #[inline(always)]
+    fn splat_source(&self, value: Value, is_float_too: bool) -> Option<&Bits> {
+        match self.def_opcode(value) {
+            op::G_CONSTANT => Some(self.constant_of(value)),
+            opcode if may_hold_constant(opcode) => self.splat_behind(value, is_float_too),
+            _ => None,
+        }
     }
 
     /// A first look at whether `value` is a constant other than by `G_CONSTANT`. Most copies and vectors are not.
@@ -48,28 +63,29 @@ impl Function {
     }
 
     /// The constant of [`Self::splat`], read as unsigned.
-    #[inline]
+    #[inline(always)]
     pub fn unsigned_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
         match self.narrow_integer(value) {
-            Some((word, _)) => Some(word.into()),
+            Some(constant) => constant.unsigned(),
             None => self.read_splat(value, is_float_too, Bits::unsigned),
         }
     }
 
     /// The constant of [`Self::splat`], read as signed.
-    #[inline]
+    #[inline(always)]
     pub fn signed_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
         match self.narrow_integer(value) {
-            Some((word, width)) => Some(((word << (64 - width)) as i64 >> (64 - width)).into()),
+            Some(constant) => constant.signed(),
             None => self.read_splat(value, is_float_too, Bits::signed),
         }
     }
 
-    /// The bits and the width of a `G_CONSTANT` that fits one word, as nearly all do.
-    #[inline]
-    fn narrow_integer(&self, value: Value) -> Option<(u64, u32)> {
-        let constant = self.scalar_constant(value).filter(|_| self.def_opcode(value) == op::G_CONSTANT)?;
-        (constant.width() <= 64).then(|| (constant.low() as u64, constant.width()))
+    /// The constant of a `G_CONSTANT` that fits one word, as nearly all do.
+    #[inline(always)]
+    fn narrow_integer(&self, value: Value) -> Option<Bits> {
+        (self.def_opcode(value) == op::G_CONSTANT)
+            .then(|| *self.constant_of(value))
+            .filter(|constant| constant.width() <= 64)
     }
 
     #[inline(never)]
@@ -78,35 +94,42 @@ impl Function {
     }
 
     #[inline(never)]
-    fn splat_behind(&self, value: Value, is_float_too: bool) -> Option<Bits> {
+    fn splat_behind(&self, value: Value, is_float_too: bool) -> Option<&Bits> {
         // After bank selection, most constants are behind a copy, and most copies are of something else.
         let source = if self.def_opcode(value) == op::COPY { self.value(self.def(value), 1) } else { value };
         match self.def_opcode(source) {
-            op::G_CONSTANT | op::G_FCONSTANT if self.ty(source) == self.ty(value) => {
-                self.scalar_constant(source).filter(|_| is_float_too || self.def_opcode(source) == op::G_CONSTANT)
+            op::G_FCONSTANT if !is_float_too => None,
+            op::G_CONSTANT | op::G_FCONSTANT => (self.ty(source) == self.ty(value)).then(|| self.constant_of(source)),
+            opcode if may_hold_constant(opcode) && self.may_hide_constant(source) => {
+                self.splat_of_lanes(value, is_float_too)
             }
-            opcode if may_hold_constant(opcode) => self.splat_of_lanes(value, is_float_too),
             _ => None,
         }
     }
 
     #[inline(never)]
-    fn splat_of_lanes(&self, value: Value, is_float_too: bool) -> Option<Bits> {
+    fn splat_of_lanes(&self, value: Value, is_float_too: bool) -> Option<&Bits> {
         let (first, rest) = self.lane_registers(value)?.split_first()?;
         let constant = self.lane_constant(*first, value, is_float_too)?;
         let is_alike =
             |lane: &Operand| lane == first || self.lane_constant(*lane, value, is_float_too) == Some(constant);
-        rest.iter().all(is_alike).then_some(constant)
+        rest.iter().all(is_alike).then(|| self.constant_of(self.behind_copies(first.value())))
     }
 
     /// The constant in each lane of `value`, if all are constants.
+    #[inline(always)]
     pub fn lane_constants(&self, value: Value, is_float_too: bool) -> Option<List<Bits>> {
-        let registers = self.lane_registers(value).filter(|_| !self.ty(value).is_scalable())?;
         let mut lanes = List::new();
-        for lane in registers {
+        self.push_lane_constants(value, is_float_too, &mut lanes)?;
+        Some(lanes)
+    }
+
+    /// The list is large, so it is filled where it will stay.
+    fn push_lane_constants(&self, value: Value, is_float_too: bool, lanes: &mut List<Bits>) -> Option<()> {
+        for lane in self.lane_registers(value).filter(|_| !self.ty(value).is_scalable())? {
             lanes.push(self.lane_constant(*lane, value, is_float_too)?);
         }
-        Some(lanes)
+        Some(())
     }
 
     /// The registers in the lanes of `value`, if they may be constants.
@@ -126,7 +149,7 @@ impl Function {
         let (lane, width) = (self.behind_copies(lane.value()), self.ty(whole).bits());
         let constant =
             self.scalar_constant(lane).filter(|_| is_float_too || self.def_opcode(lane) == op::G_CONSTANT)?;
-        Some(if constant.width() == width { constant } else { constant.zext(width) })
+        Some(cut(constant, width))
     }
 
     /// Whether `value` is a constant, a vector of constants, or a constant that is hidden from folding.

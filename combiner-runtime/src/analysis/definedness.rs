@@ -1,7 +1,6 @@
 //! Whether a value can be poison, undefined or a NaN.
 
 use crate::ir::{Inst, Value};
-use crate::lang::List;
 use crate::{Combiner, Flags, float, op};
 
 /// How many values a query looks at before it gives up.
@@ -34,9 +33,7 @@ impl Combiner<'_> {
                 }
                 None => return false,
             }
-            let sources: List<_> =
-                self.sources(self.def(value)).iter().filter_map(|operand| operand.as_value()).collect();
-            for source in sources {
+            for source in self.sources(self.def(value)).iter().filter_map(|operand| operand.as_value()) {
                 if !seen.contains(&source) {
                     if seen.len() == BUDGET {
                         return false;

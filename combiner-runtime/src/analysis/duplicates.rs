@@ -74,19 +74,22 @@ impl Combiner<'_> {
     #[inline(never)]
     fn has_alike_user(&self, value: Value, inst: Inst, reach: Reach) -> bool {
         let (own, block) = (self.opcode(inst), self.block(inst));
-        self.uses(value).any(|(user, opcode)| {
-            opcode == own
-                && user != inst
-                && (reach == Reach::Function || self.block(user) == block)
-                && self.fingerprint(user) == self.fingerprint(inst)
-        })
+        let is_near = |user| reach == Reach::Function || self.block(user) == block;
+        self.uses(value)
+            .any(|(user, opcode)| opcode == own && user != inst && is_near(user) && self.looks_alike(inst, user))
     }
 
-    /// A number that is the same for two instructions that read the same registers and constants, in any order.
-    #[inline(always)]
-    fn fingerprint(&self, inst: Inst) -> u32 {
-        let word = |value: Value| self.scalar_constant(value).map_or(value.0, |constant| constant.low() as u32);
-        self.source_slots(inst).filter_map(|slot| self.operands[slot].as_value()).map(word).fold(0, u32::wrapping_add)
+    /// Whether two instructions with one opcode agree on the operands that commute, or else on the last.
+    #[inline(never)]
+    fn looks_alike(&self, a: Inst, b: Inst) -> bool {
+        let word = |inst, index| {
+            let Some(value) = self.operand(inst, index).as_value() else { return 0 };
+            self.scalar_constant(value).map_or(value.0, |constant| constant.low() as u32)
+        };
+        match self.info(self.opcode(a)).commutes {
+            Some((x, y)) => word(a, x).wrapping_add(word(a, y)) == word(b, x).wrapping_add(word(b, y)),
+            None => word(a, self.operand_count(a) - 1) == word(b, self.operand_count(b) - 1),
+        }
     }
 
     /// The registers that a duplicate of `inst` must read too. It may have its own register for a constant.

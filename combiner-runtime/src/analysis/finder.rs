@@ -23,6 +23,17 @@ enum Source {
     Undefined,
 }
 
+/// The opcodes that the finder can see behind.
+#[inline(always)]
+#[rustfmt::skip]
+fn moves_bits(opcode: crate::opcode::Opcode) -> bool {
+    use op::*;
+    matches!(opcode,
+        G_IMPLICIT_DEF | G_CONSTANT | G_FCONSTANT | COPY | G_BITCAST | G_MERGE_VALUES | G_CONCAT_VECTORS | G_BUILD_VECTOR
+        | G_BUILD_VECTOR_TRUNC | G_UNMERGE_VALUES | G_EXTRACT | G_INSERT | G_INSERT_VECTOR_ELT | G_EXTRACT_VECTOR_ELT
+        | G_SHUFFLE_VECTOR | G_TRUNC | G_LSHR | G_ASHR | G_ZEXT | G_SEXT | G_ANYEXT)
+}
+
 impl Combiner<'_> {
     /// A register of type `ty` that holds the bits of `value` from `offset` up, and lies further back than `value`.
     pub fn source_of(&mut self, value: Value, offset: u32, ty: Ty) -> Option<Value> {
@@ -37,25 +48,41 @@ impl Combiner<'_> {
     }
 
     /// Whether [`Self::source_of`] has an answer. Nothing is drafted.
-    #[inline]
     pub fn has_source(&mut self, value: Value, offset: u32, ty: Ty) -> bool {
         self.find(value, offset, ty).is_some()
     }
 
+    /// A first look at whether any of the bits of `value` can be followed further back.
+    #[inline]
+    pub fn has_origin(&self, value: Value) -> bool {
+        moves_bits(self.def_opcode(value))
+    }
+
     /// A register that holds exactly `parts` end to end, of type `ty` if there is one.
+    #[inline]
     pub fn whole_of(&mut self, parts: &[Value], ty: Ty) -> Option<Value> {
+        // Most parts are computed, not cut from anything.
+        require(parts.len() == 1 || parts.iter().all(|&part| moves_bits(self.def_opcode(part))))?;
+        self.find_whole(parts, ty)
+    }
+
+    fn find_whole(&mut self, parts: &[Value], ty: Ty) -> Option<Value> {
         let (&first, size) = (parts.first()?, self.ty(*parts.first()?).size());
         require(!ty.is_scalable() && size.checked_mul(parts.len().try_into().ok()?)? == ty.size())?;
         if parts.iter().all(|&part| self.def_opcode(part) == op::G_IMPLICIT_DEF) {
             return self.build(op::G_IMPLICIT_DEF, ty, &[]);
         }
-        let holds_all = |whole: Value| {
-            (0..).zip(parts).skip(1).all(|(index, &part)| self.trail(part, size).any(|at| at == (whole, index * size)))
-        };
-        self.trail(first, size)
-            .filter(|&(whole, offset)| offset == 0 && self.ty(whole).size() == ty.size() && holds_all(whole))
-            .min_by_key(|&(whole, _)| self.ty(whole) != ty)
-            .map(|(whole, _)| whole)
+        let mut found = None;
+        for (whole, offset) in self.trail(first, size) {
+            let holds = |(index, &part): (u32, &Value)| self.trail(part, size).any(|at| at == (whole, index * size));
+            if offset == 0 && self.ty(whole).size() == ty.size() && (0..).zip(parts).skip(1).all(holds) {
+                if self.ty(whole) == ty {
+                    return Some(whole);
+                }
+                found = found.or(Some(whole));
+            }
+        }
+        found
     }
 
     /// The nearest vector, and the lane of it, whose low bits the scalar `value` was taken from.
@@ -68,13 +95,24 @@ impl Combiner<'_> {
 
     /// The registers that the low `size` bits of `value` passed through, nearest first, and where they lay in each.
     fn trail(&self, value: Value, size: u32) -> impl Iterator<Item = (Value, u32)> {
-        let earlier = move |&(value, offset): &(Value, u32)| match self.origin_of(value, offset, size)? {
-            Origin::Register(source, at) if !self.ty(source).is_scalable() => Some((source, at)),
-            _ => None,
-        };
-        std::iter::successors(Some((value, 0)), earlier).take(MAX_STEPS)
+        // Unlike `successors`, this works out no step before it is asked for.
+        let mut at = (value, 0);
+        (0..MAX_STEPS).map_while(move |step| {
+            at = if step == 0 { at } else { Some(self.step_back(at, size)).filter(|earlier| *earlier != at)? };
+            Some(at)
+        })
     }
 
+    /// One register further back, or else the same one.
+    #[inline(never)]
+    fn step_back(&self, (value, offset): (Value, u32), size: u32) -> (Value, u32) {
+        match self.origin_of(value, offset, size) {
+            Some(Origin::Register(source, at)) if !self.ty(source).is_scalable() => (source, at),
+            _ => (value, offset),
+        }
+    }
+
+    #[inline(always)]
     fn find(&mut self, mut value: Value, mut offset: u32, ty: Ty) -> Option<Source> {
         if ty.is_scalable() || self.ty(value).is_scalable() || offset.checked_add(ty.size())? > self.ty(value).size() {
             return None;
@@ -105,6 +143,7 @@ impl Combiner<'_> {
 
     #[inline(always)]
     fn origin_of(&self, value: Value, offset: u32, size: u32) -> Option<Origin> {
+        require(moves_bits(self.def_opcode(value)))?;
         let (inst, ty) = (self.def(value), self.ty(value));
         let (source, end) = (|index| self.value(inst, index), offset + size);
         // The piece that holds the whole range, among pieces of this size, and the offset within that piece.

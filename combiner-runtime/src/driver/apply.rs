@@ -8,9 +8,6 @@ use crate::opcode::Effects;
 impl Combiner<'_> {
     #[inline(always)]
     pub(super) fn apply(&mut self) {
-        for index in 0..self.engine.drafts.replacements.len() {
-            self.value_changed(self.engine.drafts.replacements[index].0);
-        }
         if !self.engine.drafts.insts.is_empty() {
             self.insert_drafts();
         }
@@ -19,9 +16,11 @@ impl Combiner<'_> {
         }
         for index in 0..self.engine.drafts.replacements.len() {
             let (old, new) = self.engine.drafts.replacements[index];
-            if old != new {
+            if old == new {
+                self.value_changed(old);
+            } else {
                 self.note(|visit, _| visit.replaced.push((old, new)));
-                self.function.replace_uses(old, new.into());
+                self.replace_uses(old, new);
                 // What is removed need not be found dead.
                 if !self.is_removed(self.def(old)) {
                     self.use_dropped(old);

@@ -1,11 +1,12 @@
 //! The order of a run: dead code, the sweep, and then what waits.
 
-use crate::ir::{Inst, Value};
+use crate::ir::{Inst, InstData, Value, ValueData};
 use crate::{Combiner, op};
 
 use super::worklist::REACH;
 
 impl Combiner<'_> {
+    #[inline(never)]
     pub(super) fn run(&mut self) {
         self.erase_unused();
         self.sift();
@@ -31,12 +32,10 @@ impl Combiner<'_> {
 
     /// Erases the code that was dead to begin with.
     fn erase_unused(&mut self) {
-        // One test, since the numbers that the legalizer freed would make a first one hard to predict.
-        let is_unused = |data: &crate::ir::ValueData| data.uses | u32::from(data.def == Inst::NONE) == 0;
-        for (chunk, first) in self.function.values.items().chunks(8).zip((0..).step_by(8)) {
-            let full = <&[_; 8]>::try_from(chunk);
-            if !full.is_ok_and(|full| !full.iter().fold(false, |any, data| any | is_unused(data))) {
-                let unused = chunk.iter().zip(first..).filter(|(data, _)| is_unused(data));
+        let values = self.function.values.items();
+        for (chunk, first) in values.chunks(8).zip((0..).step_by(8)) {
+            if !chunk.as_array::<8>().is_some_and(|full| !full.iter().any(ValueData::is_unused)) {
+                let unused = chunk.iter().zip(first..).filter(|(data, _)| data.is_unused());
                 unused.for_each(|(_, value)| _ = self.engine.worklist.doubtful.push(Value(value)));
             }
         }
@@ -51,9 +50,9 @@ impl Combiner<'_> {
             self.function.renumber(&mut worklist.layout);
         }
         let function = &self.function;
-        let passes = |data: &crate::ir::InstData| sieves[usize::from(data.opcode.0)].passes(data, function);
+        let passes = |data: &InstData| sieves[usize::from(data.opcode.0)].passes(data, function);
         let count = worklist.start_sweep(function.insts.len());
-        let Self { engine: super::Memory { worklist: super::worklist::Worklist { due, layout, .. }, .. }, .. } = self;
+        let (due, layout) = (&mut worklist.due, &worklist.layout);
         let add = |word: u64, passes: bool| word << 1 | u64::from(passes);
         if self.observation.is_some() {
             due.extend((0..count).step_by(64).map(|first| u64::MAX >> 64u32.saturating_sub(count - first)));

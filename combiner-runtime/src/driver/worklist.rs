@@ -1,10 +1,14 @@
 //! Which instructions are still to be visited, and which changes make one due again.
 
 use std::collections::VecDeque;
+use std::mem::replace;
 
-use crate::Combiner;
+use crate::analysis::Analyses;
 use crate::ir::arena::{Arena, NO_INDEX, Vacant};
 use crate::ir::{Function, Inst, Value, ValueData};
+use crate::opcode::Opcode;
+use crate::sieve::{COPY_OF_OTHER, kind_of};
+use crate::{Combiner, op};
 
 /// How far above a value a rule's root may be, when the rule asks what is known of the value or if it is a constant.
 pub(super) const REACH: u8 = 4;
@@ -85,13 +89,18 @@ impl Worklist {
     /// Whether the sweep has yet to reach `inst`.
     #[inline]
     pub fn is_ahead(&self, inst: Inst, function: &Function) -> bool {
-        inst.0 < self.loaded && function.position(inst) >= self.swept
+        inst.0 < self.loaded && self.position(inst, function) >= self.swept
+    }
+
+    #[inline(always)]
+    fn position(&self, inst: Inst, function: &Function) -> u32 {
+        if self.layout.is_empty() { inst.0 } else { function.position(inst) }
     }
 
     #[inline(always)]
     pub(super) fn revisit(&mut self, inst: Inst, levels: u8, function: &Function) {
         if self.is_ahead(inst, function) {
-            let position = function.position(inst);
+            let position = self.position(inst, function);
             self.due[position as usize / 64] |= 1 << (position % 64);
         } else if !self.is_one_shot {
             self.enqueue(inst, levels);
@@ -119,7 +128,7 @@ impl Worklist {
     #[inline(always)]
     pub(super) fn wake_watchers(&mut self, data: &mut ValueData) {
         if data.first_watcher != NO_INDEX {
-            self.wake(std::mem::replace(&mut data.first_watcher, NO_INDEX));
+            self.wake(replace(&mut data.first_watcher, NO_INDEX));
         }
     }
 
@@ -129,6 +138,24 @@ impl Worklist {
         while let Some(&Watch { watcher, next, .. }) = self.watchers.get(entry) {
             self.enqueue(watcher, 1);
             entry = next;
+        }
+    }
+
+    /// Notes that `user` reads something else, so that what was known of its results is stale.
+    #[inline(always)]
+    fn source_changed(&mut self, user: Inst, opcode: Opcode, analyses: &mut Analyses, function: &mut Function) {
+        if opcode == op::DEBUG {
+            return;
+        }
+        self.revisit(user, REACH, function);
+        for slot in function.result_slots(user) {
+            let result = function.operands[slot].value();
+            // The copy may now be of a constant, which its users' sieves have not allowed for.
+            let was_other =
+                opcode == op::COPY && replace(&mut function.kinds[result.0], kind_of(op::COPY)) == COPY_OF_OTHER;
+            if analyses.forget(result) | was_other {
+                self.stale.push(result);
+            }
         }
     }
 
@@ -188,27 +215,46 @@ impl Combiner<'_> {
     pub(super) fn inst_changed(&mut self, inst: Inst) {
         self.engine.worklist.revisit(inst, REACH, &self.function);
         for slot in self.result_slots(inst) {
-            self.value_changed(self.operands[slot].value());
+            let result = self.operands[slot].value();
+            if self.opcode(inst) == op::COPY {
+                self.function.kinds[result.0] = kind_of(op::COPY);
+            }
+            self.value_changed(result);
         }
     }
 
     /// Notes that the users of `value` are about to see another definition, and forgets what was derived from it.
-    #[inline]
+    #[inline(never)]
     pub(super) fn value_changed(&mut self, value: Value) {
+        self.engine.analyses.forget(value);
+        self.engine.worklist.stale.push(value);
+        self.spread_change();
+    }
+
+    /// Has every use of `old` read `new`, with the same consequences as [`Self::value_changed`].
+    #[inline(always)]
+    pub(super) fn replace_uses(&mut self, old: Value, new: Value) {
         let super::Memory { analyses, worklist, .. } = &mut self.engine;
-        analyses.forget(value);
-        let mut next = Some(value);
-        while let Some(value) = next {
+        analyses.forget(old);
+        worklist.wake_watchers(&mut self.function.values[old.0]);
+        self.function.replace_uses(old, new.into(), |user, opcode, function| {
+            worklist.source_changed(user, opcode, analyses, function)
+        });
+        if !worklist.stale.is_empty() {
+            self.spread_change();
+        }
+    }
+
+    #[inline(never)]
+    fn spread_change(&mut self) {
+        let super::Memory { analyses, worklist, .. } = &mut self.engine;
+        while let Some(value) = worklist.stale.pop() {
             worklist.wake_watchers(&mut self.function.values[value.0]);
-            for user in self.function.users(value) {
-                worklist.revisit(user, REACH, &self.function);
-                for result in self.function.result_slots(user).map(|slot| self.function.operands[slot].value()) {
-                    if analyses.forget(result) {
-                        worklist.stale.push(result);
-                    }
-                }
+            let mut slot = self.function.values[value.0].first_use;
+            while let Some((user, opcode, next)) = self.function.use_at(slot) {
+                worklist.source_changed(user, opcode, analyses, &mut self.function);
+                slot = next;
             }
-            next = worklist.stale.pop();
         }
     }
 }

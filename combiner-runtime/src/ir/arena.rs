@@ -89,10 +89,11 @@ impl<T: Vacant> Arena<T> {
     fn grow(&mut self, count: u32) {
         let size = (self.len as usize + count as usize + 1).next_power_of_two().max(64);
         let mask = u32::try_from(size - 1).expect("a function has fewer than 2^32 of anything");
-        let mut slots = Vec::with_capacity(size);
-        slots.extend_from_slice(self.items());
+        let Self { slots, len, .. } = std::mem::take(self);
+        let mut slots = slots.into_vec();
+        slots.reserve_exact(size - slots.len());
         slots.resize(size, T::VACANT);
-        (self.slots, self.mask) = (slots.into(), mask);
+        *self = Self { slots: slots.into(), mask, len };
     }
 
     #[inline(always)]

@@ -140,6 +140,10 @@ impl Function {
             constant = self.operands[first_operand + 1].payload(Tag::Constant).map_or(NO_INDEX, |index| index as u32);
             let is_zero = (opcode == op::G_CONSTANT) & self.constants.any(constant).may_be_zero();
             kind = if is_zero { sieve::ZERO } else { kind };
+        } else if opcode == op::COPY {
+            let source = rename(self.operands[first_operand + 1]).as_value();
+            let is_other = source.is_some_and(|source| self.is_defined(source) && !self.may_be_constant(source));
+            kind = if is_other { sieve::COPY_OF_OTHER } else { kind };
         }
         for slot in first_operand..end_operand {
             let operand = rename(self.operands[slot]);
@@ -186,19 +190,20 @@ impl Function {
         data
     }
 
-    /// Makes every operand that reads `old`, debug operands too, read `new`.
-    #[inline]
-    pub(crate) fn replace_uses(&mut self, old: Value, new: Operand) {
+    /// Makes every operand that reads `old`, debug operands too, read `new`, and tells `changed` of each user.
+    #[inline(always)]
+    pub(crate) fn replace_uses(&mut self, old: Value, new: Operand, mut changed: impl FnMut(Inst, Opcode, &mut Self)) {
         debug_assert!(new != old.into());
         let data = &mut self.values[old.0];
         let mut slot = std::mem::replace(&mut data.first_use, NO_INDEX);
         data.uses = 0;
-        while let Some(&UseLink { user, opcode, next, .. }) = self.links.get(slot) {
+        while let Some((user, opcode, next)) = self.use_at(slot) {
             self.operands[slot] = new;
             self.insts[user.0].is_changed = true;
             if let Some(new) = new.as_value() {
                 self.link(slot, new, user, opcode);
             }
+            changed(user, opcode, self);
             slot = next;
         }
     }
@@ -263,6 +268,6 @@ impl Function {
 
     #[cold]
     fn drop_debug_uses(&mut self, value: Value) {
-        self.replace_uses(value, Operand::NONE);
+        self.replace_uses(value, Operand::NONE, |_, _, _| ());
     }
 }

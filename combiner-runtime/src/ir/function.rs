@@ -59,6 +59,7 @@ pub(super) struct ColdInstData {
 
 /// All that a matcher asks about a value, in half a cache line.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct ValueData {
     pub ty: Ty,
     pub def: Inst,
@@ -74,6 +75,12 @@ pub(crate) struct ValueData {
 }
 
 impl ValueData {
+    /// Whether the value is defined and never read, in one comparison of two neighbouring fields.
+    #[inline(always)]
+    pub fn is_unused(&self) -> bool {
+        (u64::from(self.uses) << 32 | u64::from(self.def.0)) < u64::from(Inst::NONE.0)
+    }
+
     #[inline]
     pub(super) const fn new(ty: Ty, class: Class) -> Self {
         Self {
@@ -534,10 +541,22 @@ impl Function {
         })
     }
 
+    /// The user at `slot` of a list of uses, its opcode and the next slot, unless the list has ended.
+    #[inline(always)]
+    pub(crate) fn use_at(&self, slot: u32) -> Option<(Inst, Opcode, u32)> {
+        self.links.get(slot).map(|link| (link.user, link.opcode, link.next))
+    }
+
     /// The constant of the `G_CONSTANT` or `G_FCONSTANT` that defines `value`.
     #[inline]
     pub fn scalar_constant(&self, value: Value) -> Option<Bits> {
         self.constants.get(self.values[value.0].constant).copied()
+    }
+
+    /// The same, where one of those opcodes is known to define it.
+    #[inline]
+    pub(crate) fn constant_of(&self, value: Value) -> &Bits {
+        &self.constants[self.values[value.0].constant]
     }
 
     /// The constant or plain integer that `operand` is.

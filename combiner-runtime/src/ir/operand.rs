@@ -117,7 +117,7 @@ impl Operand {
     /// The compare predicate, if this is one.
     #[inline]
     pub fn as_predicate(self) -> Option<Predicate> {
-        Predicate::from_code(self.payload(Tag::Predicate)? as u8)
+        Some(Predicate::from_own_code(self.payload(Tag::Predicate)? as u8))
     }
 }
 

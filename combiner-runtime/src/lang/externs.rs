@@ -35,6 +35,7 @@ externs! { cx;
     never_undef(x: Value) -> bool = cx.is_never_undef(x);
     source_of(x: Value, offset: i128, ty: Ty) -> Value = cx.source_of(x, offset.try_into().ok()?, ty)?;
     has_source(x: Value, offset: i128, ty: Ty) -> bool = cx.has_source(x, offset.try_into().ok()?, ty);
+    has_origin(x: Value) -> bool = cx.has_origin(x);
     whole_of(parts: &[Value], ty: Ty) -> Value = cx.whole_of(parts, ty)?;
     lane_origin(x: Value) -> (Value, i128) = cx.lane_origin(x).map(|(vector, lane)| (vector, lane.into()))?;
     is_undefined(x: Value) -> bool = cx.def_opcode(x) == op::G_IMPLICIT_DEF;

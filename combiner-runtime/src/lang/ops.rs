@@ -131,9 +131,17 @@ fn many_registers(operands: &[Operand], before: usize, after: usize) -> List<Val
     registers(operands, before, after)
 }
 
-#[inline]
+#[inline(always)]
 pub fn picks(mask: &[i32]) -> List<i128> {
-    mask.iter().map(|&pick| pick.into()).collect()
+    match mask.len() {
+        // One short loop, where collecting would ask for room at every step.
+        ..=SHORT => {
+            let mut picks = [0; SHORT];
+            picks.iter_mut().zip(mask).for_each(|(wide, &pick)| *wide = pick.into());
+            List::from_buf_and_len(picks, mask.len())
+        }
+        _ => mask.iter().map(|&pick| pick.into()).collect(),
+    }
 }
 
 #[inline]
@@ -193,7 +201,7 @@ pub fn build(
     Some(results)
 }
 
-#[inline]
+#[inline(always)]
 pub fn replace(old: &[Value], new: &[Value], cx: &mut Combiner<'_>) -> Option<()> {
     super::require(old.len() == new.len())?;
     old.iter().zip(new).try_for_each(|(&old, &new)| cx.replace(old, new))

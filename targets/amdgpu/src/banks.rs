@@ -18,6 +18,7 @@ pub(crate) const AGPR: Class = Class(3);
 /// Conditions of the vector unit, a bit for each lane of the wave.
 const VCC: Class = Class(4);
 
+#[inline]
 pub(crate) fn bank_of(opcode: Opcode, index: usize, ty: Ty, root_bank: Class) -> Option<Class> {
     let unit = if root_bank == VCC { VGPR } else { root_bank };
     if ty == Ty::scalar(1) {
@@ -77,6 +78,7 @@ fn is_scalar_instruction(opcode: Opcode, ty: Ty) -> bool {
 }
 
 /// Whether the vector unit runs `opcode` with an operand of type `ty`, all of its operands in vector registers.
+#[inline]
 #[rustfmt::skip]
 fn is_vector_instruction(opcode: Opcode, ty: Ty) -> bool {
     match opcode {

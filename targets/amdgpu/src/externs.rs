@@ -32,11 +32,12 @@ pub fn is_inline(constant: Bits, cx: &mut Combiner<'_>) -> Option<bool> {
         64 => (52, 0x3fe, 0x3fc4_5f30_6dc9_c882),
         _ => return Some(false),
     };
-    let magnitude = constant.low() & !(1 << (constant.width() - 1));
+    let word = constant.low() as u64;
+    let magnitude = word & !(1 << (constant.width() - 1));
     Some(
         (-16..=64).contains(&constant.signed()?)
             || magnitude.trailing_zeros() >= fraction_bits && (half..half + 4).contains(&(magnitude >> fraction_bits))
-            || constant.low() == inverse_turn && cx.subtarget().has("inv-2pi-inline-imm"),
+            || word == inverse_turn && cx.subtarget().has("inv-2pi-inline-imm"),
     )
 }
 
@@ -108,10 +109,12 @@ pub fn flushes_subnormals(ty: Ty, cx: &mut Combiner<'_>) -> Option<bool> {
     Some(Denormals::Flushed == if ty.bits() == 32 { cx.attributes.denormals_f32 } else { cx.attributes.denormals })
 }
 
+#[inline]
 pub fn is_vgpr(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
     Some(cx.class(x) == VGPR)
 }
 
+#[inline]
 pub fn is_sgpr(x: Value, cx: &mut Combiner<'_>) -> Option<bool> {
     Some(cx.class(x) == SGPR)
 }

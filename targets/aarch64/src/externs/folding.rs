@@ -35,19 +35,27 @@ fn is_extension(value: Value, cx: &Combiner<'_>) -> bool {
     }
 }
 
-pub fn folded_as_second(mut value: Value, is_equality: bool, cx: &mut Combiner<'_>) -> Option<i128> {
+#[inline]
+pub fn folded_as_second(value: Value, is_equality: bool, cx: &mut Combiner<'_>) -> Option<i128> {
+    use op::*;
+    let may_fold =
+        matches!(cx.def_opcode(value), G_SUB | G_SHL | G_LSHR | G_ASHR | G_SEXT_INREG | G_SEXT | G_ZEXT | G_AND);
+    Some(if may_fold { folded(value, is_equality, cx) } else { 0 })
+}
+
+fn folded(mut value: Value, is_equality: bool, cx: &Combiner<'_>) -> i128 {
     let operand = |value, index| cx.value(cx.def(value), index);
     if is_equality && cx.def_opcode(value) == op::G_SUB && cx.constant_below(operand(value, 1), 1).is_some() {
         value = operand(value, 2);
     }
-    Some(match cx.def_opcode(value) {
+    match cx.def_opcode(value) {
         _ if cx.use_count(value) != 1 => 0,
         op::G_SHL | op::G_LSHR | op::G_ASHR => match cx.constant_below(operand(value, 2), cx.ty(value).bits()) {
             Some(..=4) if is_extension(operand(value, 1), cx) => 2,
             amount => amount.is_some().into(),
         },
         _ => is_extension(value, cx).into(),
-    })
+    }
 }
 
 /// The size in bytes of what `inst` loads or stores straight through `pointer`.

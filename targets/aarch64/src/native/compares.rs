@@ -9,7 +9,7 @@ const MAX_DISTANCE: usize = 16;
 pub fn test_difference(compare: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let (a, b) = (cx.value(compare, 2), cx.value(compare, 3));
     let constant = cx.scalar_constant(b).and_then(|constant| constant.signed());
-    require(constant != Some(0) && cx.use_count(a) > 1)?;
+    require(constant != Some(0))?;
     let subtracts = |&inst: &Inst| match cx.opcode(inst) {
         op::G_SUB => cx.sources(inst) == [a.into(), b.into()] || cx.sources(inst) == [b.into(), a.into()],
         op::G_ADD if cx.value(inst, 1) == a => {
