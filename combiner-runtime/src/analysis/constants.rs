@@ -44,6 +44,7 @@ impl Function {
     fn splat_source(&self, value: Value, is_float_too: bool) -> Option<&Bits> {
         match self.def_opcode(value) {
             op::G_CONSTANT => Some(self.constant_of(value)),
+            op::G_FCONSTANT if is_float_too => Some(self.constant_of(value)),
             opcode if may_hold_constant(opcode) => self.splat_behind(value, is_float_too),
             _ => None,
         }
@@ -67,7 +68,8 @@ impl Function {
     pub fn unsigned_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
         match self.narrow_integer(value) {
             Some(constant) => constant.unsigned(),
-            None => self.read_splat(value, is_float_too, Bits::unsigned),
+            None if self.may_be_constant(value) => self.read_splat(value, is_float_too, Bits::unsigned),
+            None => None,
         }
     }
 
@@ -76,7 +78,8 @@ impl Function {
     pub fn signed_splat(&self, value: Value, is_float_too: bool) -> Option<i128> {
         match self.narrow_integer(value) {
             Some(constant) => constant.signed(),
-            None => self.read_splat(value, is_float_too, Bits::signed),
+            None if self.may_be_constant(value) => self.read_splat(value, is_float_too, Bits::signed),
+            None => None,
         }
     }
 

@@ -22,27 +22,27 @@ impl Combiner<'_> {
     /// Whether `judge` finds no fault behind `value`. Around a loop, a property holds if nothing on the way breaks it.
     fn holds_behind(&mut self, value: Value, judge: impl Fn(&Self, Inst) -> Verdict) -> bool {
         let mut seen = smallvec::SmallVec::<[Value; BUDGET]>::from_slice(&[value]);
-        for next in 0.. {
-            let Some(&value) = seen.get(next) else { break };
+        let mut next = 0;
+        'walk: loop {
+            let Some(&value) = seen.get(next) else { return true };
+            next += 1;
             match self.is_defined(value).then(|| judge(self, self.def(value))) {
                 Some(Verdict::Holds) => continue,
                 Some(Verdict::Inherited) => {}
-                Some(Verdict::Fails) => {
-                    self.watch(value);
-                    return false;
-                }
-                None => return false,
+                Some(Verdict::Fails) | None => break,
             }
             for source in self.sources(self.def(value)).iter().filter_map(|operand| operand.as_value()) {
                 if !seen.contains(&source) {
                     if seen.len() == BUDGET {
-                        return false;
+                        break 'walk;
                     }
                     seen.push(source);
                 }
             }
         }
-        true
+        // A change to any of these may cut off the fault, or bring the walk within its budget.
+        seen.iter().for_each(|&value| self.watch(value));
+        false
     }
 
     /// Whether all uses of `value` see the same bits. What comes from memory or a physical register is read once.

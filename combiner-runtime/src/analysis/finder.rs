@@ -40,6 +40,7 @@ impl Combiner<'_> {
         match self.find(value, offset, ty)? {
             Source::Register(found) => Some(found),
             Source::Undefined => self.build(op::G_IMPLICIT_DEF, ty, &[]),
+            Source::Constant(bits) if !ty.is_vector() => self.constant(ty, &[bits], false),
             Source::Constant(bits) => {
                 let lanes: List<_> = (0..ty.lanes()).map(|lane| bits.extract(lane * ty.bits(), ty.bits())).collect();
                 self.constant(ty, &lanes, false)

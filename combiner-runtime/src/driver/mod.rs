@@ -41,7 +41,7 @@ pub(crate) struct Memory {
     pub(crate) analyses: Analyses,
     pub(crate) worklist: worklist::Worklist,
     drafts: draft::Drafts,
-    actions: legality::Actions,
+    answers: legality::Answers,
 }
 
 /// What a pass did to a function.

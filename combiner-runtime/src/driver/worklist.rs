@@ -224,11 +224,10 @@ impl Combiner<'_> {
     }
 
     /// Notes that the users of `value` are about to see another definition, and forgets what was derived from it.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn value_changed(&mut self, value: Value) {
         self.engine.analyses.forget(value);
-        self.engine.worklist.stale.push(value);
-        self.spread_change();
+        self.spread_change(value);
     }
 
     /// Has every use of `old` read `new`, with the same consequences as [`Self::value_changed`].
@@ -240,20 +239,21 @@ impl Combiner<'_> {
         self.function.replace_uses(old, new.into(), |user, opcode, function| {
             worklist.source_changed(user, opcode, analyses, function)
         });
-        if !worklist.stale.is_empty() {
-            self.spread_change();
+        if let Some(stale) = worklist.stale.pop() {
+            self.spread_change(stale);
         }
     }
 
     #[inline(never)]
-    fn spread_change(&mut self) {
+    fn spread_change(&mut self, first: Value) {
         let super::Memory { analyses, worklist, .. } = &mut self.engine;
-        while let Some(value) = worklist.stale.pop() {
+        let mut next = Some(first);
+        while let Some(value) = next.take().or_else(|| worklist.stale.pop()) {
             worklist.wake_watchers(&mut self.function.values[value.0]);
             let mut slot = self.function.values[value.0].first_use;
-            while let Some((user, opcode, next)) = self.function.use_at(slot) {
+            while let Some((user, opcode, next_slot)) = self.function.use_at(slot) {
                 worklist.source_changed(user, opcode, analyses, &mut self.function);
-                slot = next;
+                slot = next_slot;
             }
         }
     }

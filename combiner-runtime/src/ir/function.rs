@@ -469,6 +469,16 @@ impl Function {
         self.insts[inst.0].is_changed
     }
 
+    /// Those of the first `count` instructions that are changed or erased, found with no branch on each one.
+    pub fn touched(&self, count: usize) -> impl Iterator<Item = Inst> {
+        self.insts.slice(0..count as u32).chunks(64).zip((0..).step_by(64)).flat_map(move |(chunk, first)| {
+            let word =
+                chunk.iter().rev().fold(0u64, |word, data| word << 1 | u64::from(data.is_changed | data.is_erased));
+            let words = successors(Some(word), |word| Some(word & word.wrapping_sub(1))).take_while(|word| *word != 0);
+            words.map(move |word| Inst(first + word.trailing_zeros()))
+        })
+    }
+
     /// Whether `inst` was erased.
     #[inline]
     pub fn is_erased(&self, inst: Inst) -> bool {
@@ -538,6 +548,17 @@ impl Function {
                     return Some((link.user, link.opcode));
                 }
             }
+        })
+    }
+
+    /// The same, each with the index of the operand, counting results.
+    #[inline]
+    pub fn use_operands(&self, value: Value) -> impl Iterator<Item = (Inst, usize)> {
+        let link = |slot: u32| (slot != NO_INDEX).then_some(slot);
+        let slots = successors(link(self.values[value.0].first_use), move |&slot| link(self.links[slot].next));
+        slots.filter(|&slot| self.links[slot].opcode != op::DEBUG).map(|slot| {
+            let user = self.links[slot].user;
+            (user, (slot - self.slots(user).start) as usize)
         })
     }
 

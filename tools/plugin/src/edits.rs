@@ -29,14 +29,14 @@ impl EditList {
         self.accesses.clear();
         self.erased.clear();
         let loaded = snapshot.instructions.len();
-        for inst in (0..loaded as u32).map(Inst) {
+        function.touched(loaded).for_each(|inst| {
             if function.is_erased(inst) {
                 self.erased.push(inst.0);
-            } else if function.is_changed(inst) {
+            } else {
                 let action = if function.opcode(inst).is_opaque() { Action::Reread } else { Action::Rewrite };
                 self.push(inst, action, None, function, live);
             }
-        }
+        });
 
         self.is_listed.clear();
         self.is_listed.resize(function.inst_count() - loaded, false);

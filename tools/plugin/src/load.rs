@@ -85,6 +85,10 @@ fn fits(inst: Inst, given: &[abi::Operand], info: &OpcodeInfo, function: &Functi
 }
 
 fn has_kinds(given: &[abi::Operand], info: &OpcodeInfo) -> bool {
+    let declares_registers = info.operands.iter().all(|operand| operand.kind == OperandKind::Register);
+    if declares_registers {
+        return given.iter().all(|operand| operand.kind() == Kind::Register);
+    }
     given.iter().enumerate().all(|(index, operand)| {
         operand.kind()
             == match info.operand(index, given.len()).kind {

@@ -74,7 +74,7 @@ impl Entry<'_> {
         if self.inline.is_empty()
             && let Some(line) = lines(self.nested).find(|line| has_content(line))
         {
-            self.inline = strip_comment(line).trim_ascii();
+            self.inline = strip_properties(strip_comment(line));
             self.nested = &self.nested[offset_in(self.nested, line) + line.len()..];
         }
     }
@@ -83,7 +83,7 @@ impl Entry<'_> {
 /// Adds the entries of `document` to `entries`.
 pub fn read_entries<'a>(document: &'a str, entries: &mut Vec<Entry<'a>>) -> Result<()> {
     let indent_of = |line: &str| line.bytes().take_while(|&byte| byte == b' ').count();
-    let Some(first) = lines(document).find(|line| has_content(line)) else { return Ok(()) };
+    let Some(first) = lines(document).find(|line| has_content(strip_properties(line))) else { return Ok(()) };
     let indent = indent_of(first);
     let mut lines = lines_starting_by(&document[offset_in(document, first)..], indent);
     let mut next = lines.next();
@@ -106,9 +106,19 @@ pub fn read_entries<'a>(document: &'a str, entries: &mut Vec<Entry<'a>>) -> Resu
         let end = next.map_or(document.len(), |next| offset_in(document, next));
         let value = &document[offset_in(document, cursor.rest())..end];
         let (inline, nested) = value.split_at(cursor.rest().len());
-        entries.push(Entry { key, value, inline: strip_comment(inline).trim_ascii(), nested, indent, is_dense });
+        entries.push(Entry { key, value, inline: strip_properties(strip_comment(inline)), nested, indent, is_dense });
     }
     Ok(())
+}
+
+/// `text`, trimmed and without the anchors and tags in front, such as `&a` and `!!str`. They mean nothing to llc.
+#[inline]
+fn strip_properties(text: &str) -> &str {
+    let mut text = text.trim_ascii();
+    while text.starts_with(['&', '!']) {
+        text = text[text.find([' ', '\t']).unwrap_or(text.len())..].trim_ascii_start();
+    }
+    text
 }
 
 /// `line` up to its `#` comment.
@@ -219,6 +229,10 @@ impl<'a> Iterator for Tokens<'a> {
                 b'#' => {
                     self.last_comment = Some(start);
                     self.at = self.text[start..].find('\n').map_or(self.text.len(), |length| start + length);
+                }
+                b'&' | b'!' => {
+                    self.at +=
+                        self.text[self.at..].find([' ', '\t', '\n', ',', ']', '}']).unwrap_or(self.text.len() - self.at)
                 }
                 b'[' | b'{' => return Some(Token::Open(&self.text[start..self.at])),
                 b']' | b'}' => return Some(Token::Close(&self.text[start..self.at])),

@@ -19,20 +19,22 @@ struct Use {
 }
 
 pub fn localize_constant(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
-    let (value, cost) = (cx.value(root, 0), cost(root, cx));
-    let mut uses = uses(value, cx);
+    let (value, mut uses) = (cx.value(root, 0), List::new());
+    add_uses(value, &mut uses, cx);
+    require(!uses.is_empty())?;
+    let cost = cost(root, cx);
     let saving = |used: &Use| saving(root, cost, used.user, cx);
     let mut has_moved = false;
-    if uses.iter().map(saving).sum::<usize>() >= cost + REGISTER_COST {
-        let sharing: List<Use>;
-        (sharing, uses) = uses.into_iter().partition(|used| saving(used) > 0);
+    if uses.len() > 1 && uses.iter().map(saving).sum::<usize>() >= cost + REGISTER_COST {
+        let sharing: List<Use> = uses.iter().copied().filter(|used| saving(used) > 0).collect();
+        uses.retain(|used| saving(used) == 0);
         if let Some(place) = shared_place(&sharing, cx).filter(|place| place.block() != cx.block(root)) {
             build_for(&sharing, value, place, cx)?;
             has_moved = true;
         }
     }
     // A phi may name one block twice, and must then read one value.
-    uses.sort_by_key(|used| (used.user, used.place.block()));
+    uses.sort_unstable_by_key(|used| (used.user, used.place.block(), used.index));
     for alike in uses.chunk_by(|a, b| (a.user, a.place) == (b.user, b.place)) {
         if !stands_at(root, alike[0].place, cx) {
             build_for(alike, value, alike[0].place, cx)?;
@@ -44,13 +46,13 @@ pub fn localize_constant(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
 }
 
 /// The operands that need `value` in a register.
-fn uses(value: Value, cx: &Combiner<'_>) -> List<Use> {
-    let mut users: List<Inst> = cx.users(value).filter(|&user| !takes_immediate(user, value, cx)).collect();
-    users.sort_unstable();
-    users.dedup();
-    let operands = users.into_iter().flat_map(|user| (0..cx.operands(user).len()).map(move |index| (user, index)));
-    let reading = operands.filter(|&(user, index)| cx.operand(user, index) == value.into());
-    reading.filter_map(|(user, index)| Some(Use { user, index, place: place_of_use(user, index, cx)? })).collect()
+fn add_uses(value: Value, uses: &mut List<Use>, cx: &Combiner<'_>) {
+    let is_immediate = cx.signed_splat(value, false).is_some_and(|constant| (-2048..2048).contains(&constant));
+    for (user, index) in cx.use_operands(value) {
+        if !(is_immediate && takes_immediate(user, value, cx)) {
+            place_of_use(user, index, cx).into_iter().for_each(|place| uses.push(Use { user, index, place }));
+        }
+    }
 }
 
 /// The last place that comes before all of `uses`.
@@ -101,11 +103,10 @@ fn saving(inst: Inst, cost: usize, user: Inst, cx: &Combiner<'_>) -> usize {
     }
 }
 
-/// Whether the selector folds the constant into `user`, wherever it stands.
+/// Whether the selector folds a small constant into `user`, wherever it stands.
 fn takes_immediate(user: Inst, value: Value, cx: &Combiner<'_>) -> bool {
     matches!(cx.opcode(user), op::G_PTR_ADD | op::G_ADD | op::G_AND | op::G_SHL | op::G_LSHR | op::G_ASHR)
         && cx.value(user, 1) != value
-        && cx.signed_splat(value, false).is_some_and(|constant| (-2048..2048).contains(&constant))
 }
 
 /// The last place where operand `index` of `user` can be built.

@@ -38,6 +38,13 @@ fn files_as_people_save_them_give_the_same_output() {
         ("a directive", format!("%YAML 1.2\n{PRINTED}")),
         ("quoted keys", PRINTED.replace("\nname:", "\n\"name\":").replace("\nbody:", "\n'body':")),
         ("values on the next line", PRINTED.replace("\nname: ", "\nname:\n ").replace("\nbody: ", "\nbody: # a\n ")),
+        (
+            "anchors and tags",
+            PRINTED
+                .replace("\n---\n", "\n--- !f\n")
+                .replace("\nname: ", "\nname: &a !!str ")
+                .replace("\nbody: ", "\nbody: &b "),
+        ),
         ("keys without padding", PRINTED.replace("name:            ", "name: ")),
     ] {
         assert_eq!(combine("", &mir).as_deref(), Ok(PRINTED), "{form}");

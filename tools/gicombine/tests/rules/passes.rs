@@ -46,6 +46,54 @@ fn passes_keep_behaviour_and_reach_a_fixed_point() {
     assert!(changed > 100 && 2 * finished > changed * RUNS, "{finished} runs of {changed} functions came to an end");
 }
 
+/// Sees every root, since an observed run has no sieves.
+struct Bystander;
+
+impl Observer for Bystander {
+    fn before(&mut self, _: Inst, _: &mut Combiner<'_>) -> bool {
+        true
+    }
+
+    fn after(&mut self, _: Inst, _: &Visit, _: &Combiner<'_>) {}
+}
+
+#[test]
+fn sieves_keep_no_rule_from_firing() {
+    let bench = Bench::new(gicombine::TARGETS).unwrap();
+    let mut complaints = Vec::new();
+    for target in &bench.targets {
+        for &pass in target.0.rules.passes {
+            let switches = Switches::all(pass);
+            complaints.extend(for_random_functions(&bench, target, pass, seeds(40), |loaded, _| {
+                let (mut sifted, mut whole) = (loaded.function.clone(), loaded.function.clone());
+                let (mut engine, subtarget) = (Engine::default(), loaded.interpreter.subtarget);
+                // The second time, the instructions are no longer numbered in layout order.
+                for _ in 0..2 {
+                    engine.run(&mut sifted, subtarget, pass, &switches);
+                    engine.run_observed(&mut whole, subtarget, pass, &switches, &mut Bystander);
+                }
+                (loaded.body(&sifted) == loaded.body(&whole)).then_some(()).ok_or("a sieve changes the output".into())
+            }));
+        }
+    }
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+#[test]
+fn a_question_that_gave_up_is_asked_again_when_its_way_gets_shorter() {
+    // The pointer is 40 steps and 40 copies from its source, and the copies are in a block that comes later.
+    let step = |at| format!("    %c{at}:_(p0) = COPY %p{}\n    %p{at}:_(p0) = G_PTRMASK %c{at}, %mask\n", at - 1);
+    let mir = format!(
+        "name: f\nbody: |\n  bb.0:\n    %p0:_(p0) = COPY $x10\n    %to:_(p0) = COPY $x11\n    %mask:_(s64) = COPY $x12
+    G_BR %bb.2\n  bb.1:\n    %v:_(s16) = G_LOAD %p40 :: (load (s16), align 1)
+    G_STORE %v, %to :: (store (s16), align 1)\n    PseudoRET\n  bb.2:\n{}    G_BR %bb.1\n",
+        (1..=40).map(step).collect::<String>()
+    );
+    let flags = ["-mtriple=riscv64", "-run-pass=riscv-prelegalizer-combiner"];
+    let output = gicombine::combine(gicombine::TARGETS, &flags, &mir).unwrap().text;
+    assert_eq!(output.matches("(load (s8)").count(), 2, "{output}");
+}
+
 #[test]
 fn matchers_fire_the_first_rule_that_a_plain_walk_finds() {
     let bench = Bench::new(gicombine::TARGETS).unwrap();
