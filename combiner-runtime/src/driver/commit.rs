@@ -2,13 +2,10 @@
 
 use super::Refusal;
 use super::draft::{Draft, Drafts, Edit};
-use crate::ir::{Class, Function, Inst, Operand, Stage, Value};
-use crate::lang::{List, require};
+use crate::ir::{Class, Function, Operand, Stage, Value};
+use crate::lang::require;
 use crate::opcode::Effects;
 use crate::{Combiner, op};
-
-/// How many instructions an access may be moved past.
-const MAX_DISTANCE: usize = 32;
 
 impl Drafts {
     #[inline(always)]
@@ -62,59 +59,6 @@ impl Combiner<'_> {
             self.settle_accesses().or_else(|| self.refuse(|_| Refusal::Memory))?;
         }
         self.commit_inline()
-    }
-
-    /// Checks that no access is lost or reordered, and has those removed that drafts take over.
-    #[inline(never)]
-    fn settle_accesses(&mut self) -> Option<()> {
-        let root = self.root;
-        if self.info(self.opcode(root)).effects.intersects(Effects::READS | Effects::WRITES) {
-            require(
-                self.engine.drafts.takeovers.iter().any(|&(_, taken)| taken == root) || self.is_simple_access(root),
-            )?;
-        }
-        for index in 0..self.engine.drafts.takeovers.len() {
-            let (draft, load) = self.engine.drafts.takeovers[index];
-            if load != root {
-                self.keep_order(draft, load)?;
-                self.remove(load);
-            }
-        }
-        Some(())
-    }
-
-    /// Puts a new load where the old one stood if its operands exist there, or else checks that it may move.
-    #[inline(always)]
-    fn keep_order(&mut self, draft: Inst, load: Inst) -> Option<()> {
-        let earlier = (self.engine.drafts.insts[0].inst.0..draft.0).map(Inst);
-        let mut needed = List::new();
-        needed.push(draft);
-        for other in earlier.clone().rev() {
-            if needed.iter().any(|&later| self.sources(later).iter().any(|source| self.results(other).contains(source)))
-            {
-                needed.push(other);
-            }
-        }
-        let exists = |source: &Operand| {
-            source.as_value().is_none()
-                || self.engine.drafts.index_of(*source).is_some()
-                || self.sources(load).contains(source)
-        };
-        if needed.iter().all(|&draft| self.sources(draft).iter().all(exists)) {
-            needed.iter().for_each(|&draft| self.function.redirect(draft, load));
-            return Some(());
-        }
-        require(earlier.into_iter().all(|other| self.memory(other).is_empty() || !self.results(other).is_empty()))?;
-        require(self.access(load)?.is_simple() && self.is_memory_unchanged(load, self.root))
-    }
-
-    /// Whether `last` follows `first` closely in one block, with nothing between that writes or orders memory.
-    pub fn is_memory_unchanged(&self, first: Inst, last: Inst) -> bool {
-        let is_harmless = |&inst: &Inst| {
-            !self.info(self.opcode(inst)).effects.contains(Effects::WRITES)
-                && self.memory(inst).iter().all(|access| access.is_simple())
-        };
-        self.after(first).take(MAX_DISTANCE).find(|inst| *inst == last || !is_harmless(inst)) == Some(last)
     }
 
     /// Makes the drafted changes, unless something that they build is illegal or has no register bank.

@@ -1,11 +1,14 @@
 //! Runs a pass over a function.
 //!
-//! Dead code goes first, so that use counts are true. One sweep then visits each instruction in layout order, and at
-//! once whatever a rule builds. An instruction behind the sweep whose neighbourhood changes waits in a queue until
+//! Dead code goes first, so that use counts are true. One sweep then visits in layout order each instruction that
+//! passes its sieve, and at once whatever a rule builds. An instruction behind the sweep whose neighbourhood changes waits in a queue until
 //! the sweep is over, so that many changes cost it one visit. When that queue is empty, no rule can fire.
 
+mod accesses;
+mod answers;
 mod apply;
 mod attempt;
+mod building;
 mod commit;
 mod draft;
 mod legality;
@@ -15,8 +18,9 @@ mod worklist;
 
 use std::ops::Deref;
 
+pub use accesses::Takeover;
 pub use attempt::{Attempt, Found};
-pub use draft::{Results, Takeover};
+pub use building::Results;
 pub use observe::{Observer, Refusal, Visit};
 
 use crate::Switches;
@@ -41,7 +45,7 @@ pub(crate) struct Memory {
     pub(crate) analyses: Analyses,
     pub(crate) worklist: worklist::Worklist,
     drafts: draft::Drafts,
-    answers: legality::Answers,
+    answers: answers::Answers,
 }
 
 /// What a pass did to a function.

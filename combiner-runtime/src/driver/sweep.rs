@@ -34,7 +34,7 @@ impl Combiner<'_> {
     fn erase_unused(&mut self) {
         let values = self.function.values.items();
         for (chunk, first) in values.chunks(8).zip((0..).step_by(8)) {
-            if !chunk.as_array::<8>().is_some_and(|full| !full.iter().any(ValueData::is_unused)) {
+            if chunk.as_array::<8>().is_none_or(|full| full.iter().any(ValueData::is_unused)) {
                 let unused = chunk.iter().zip(first..).filter(|(data, _)| data.is_unused());
                 unused.for_each(|(_, value)| _ = self.engine.worklist.doubtful.push(Value(value)));
             }

@@ -1,7 +1,7 @@
 //! Loading a whole function at once, for a host that has it in flat arrays. It gives what [`Function::append`] would.
 
 use super::arena::NO_INDEX;
-use super::function::{ColdInstData, InstData, ValueData};
+use super::records::{ColdInstData, InstData, ValueData};
 use super::{Class, Function, Inst, MemOperand, Operand};
 use crate::opcode::Opcode;
 use crate::{Flags, Ty, op, sieve};

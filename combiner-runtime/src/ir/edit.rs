@@ -1,8 +1,8 @@
 //! The few edits that all rewrites are made of. Each keeps the def-use links right.
 
 use super::arena::NO_INDEX;
-use super::function::{ColdInstData, InstData, UseLink, ValueData};
 use super::operand::Tag;
+use super::records::{ColdInstData, InstData, UseLink, ValueData};
 use super::{Block, Function, Inst, MemOperand, Operand, Value};
 use crate::opcode::Opcode;
 use crate::{Flags, op, sieve};

@@ -1,6 +1,6 @@
 //! Phis.
 
-use combiner_runtime::lang::{Combiner, Flags, Inst, List, Value, ops};
+use combiner_runtime::lang::{Combiner, Inst, List, Value};
 use combiner_runtime::op;
 
 /// More extensions than this would cost more than the one that they replace.
@@ -44,15 +44,8 @@ pub fn extend_through_phis(root: Inst, cx: &mut Combiner<'_>) -> Option<()> {
         cx.insert_at(cx.place_after(cx.def(input))?);
         extended.push(cx.build(extension, ty, &[input])?);
     }
-    let widen = |operand: &_| {
-        ops::operands(&inputs)
-            .iter()
-            .position(|input| input == operand)
-            .map_or(*operand, |index| extended[index].into())
-    };
-    let operands: List<_> = cx.sources(phi).iter().map(widen).collect();
-    cx.insert_before(phi);
-    let result = cx.draft(op::G_PHI, &[ty], &operands, Flags::empty())?.get(0);
+    let result =
+        cx.convert_phi(phi, ty, |input, _| Some(extended[inputs.iter().position(|&known| known == input)?]))?;
     cx.replace(wide, result)?;
     cx.remove(root);
     cx.commit()

@@ -95,7 +95,11 @@ impl Printer<'_> {
             self.separator(index + skipped == results);
             if let Some(value) = operand.as_value() {
                 self.prefix(marks.get(index + skipped).map_or("", |argument| argument.prefix));
-                self.register(value, false, shows_type(index));
+                self.register(
+                    value,
+                    false,
+                    shows_type(index) || !function.is_defined(value) && !self.has_typed_use(value),
+                );
             } else {
                 self.literal(operand, info.operand(index, operands.len()).kind);
             }
@@ -103,11 +107,11 @@ impl Printer<'_> {
         operands.len() + skipped > results
     }
 
-    /// Whether a use of `value` is sure to print its type. llc leaves the type off a second result even if none does,
-    /// and then cannot read its own output.
+    /// Whether a use of `value` is sure to print its type. llc leaves the type off a second result, or off a register
+    /// that nothing defines, even if none does, and then cannot read its own output.
     #[cold]
     fn has_typed_use(&self, value: Value) -> bool {
-        self.function.users(value).any(|user| match self.function.opcode(user) {
+        self.function.users(value).take(64).any(|user| match self.function.opcode(user) {
             op::OTHER | op::OTHER_STAYS | op::OTHER_PURE => {
                 let line = self.listing.lines.get(self.function.origin(user) as usize);
                 line.is_some_and(|line| line.type_indices == NO_TYPE_INDICES)

@@ -1,6 +1,6 @@
 //! Phis.
 
-use combiner_runtime::lang::{Combiner, Flags, Inst, List, Opcode, Operand, Ty, Value, ops, require};
+use combiner_runtime::lang::{Combiner, Flags, Inst, List, Opcode, Ty, Value, ops, require};
 use combiner_runtime::op;
 
 use crate::{MAX_USERS, TARGET};
@@ -54,13 +54,7 @@ pub fn widen_narrow_phi(phi: Inst, cx: &mut Combiner<'_>) -> Option<()> {
         cx.insert_at(cx.place_after(cx.def(input))?);
         words.push(cx.build(if is_free || extends_all { extension } else { op::G_ANYEXT }, word, &[input])?);
     }
-    let widen = |operand: &Operand| {
-        let index = operand.as_value().and_then(|input| inputs.binary_search(&input).ok());
-        index.map_or(*operand, |index| words[index].into())
-    };
-    let operands: List<Operand> = cx.sources(phi).iter().map(widen).collect();
-    cx.insert_before(phi);
-    let mut wide = cx.draft(op::G_PHI, &[word], &operands, Flags::empty())?.get(0);
+    let mut wide = cx.convert_phi(phi, word, |input, _| Some(words[inputs.binary_search(&input).ok()?]))?;
     cx.insert_at(cx.place_after(phi)?);
     if extends_all {
         let kept = ops::immediate(cx.ty(narrow).bits().into(), cx)?;

@@ -1,6 +1,6 @@
 //! Phis.
 
-use combiner_runtime::lang::{Combiner, Flags, Inst, List, Operand, Ty, Value, require};
+use combiner_runtime::lang::{Combiner, Inst, List, Ty, Value, require};
 use combiner_runtime::op;
 
 pub fn widen_phi(phi: Inst, cx: &mut Combiner<'_>) -> Option<()> {
@@ -9,20 +9,15 @@ pub fn widen_phi(phi: Inst, cx: &mut Combiner<'_>) -> Option<()> {
     let is_extended = cx.uses(narrow).take(64).any(|(_, user)| matches!(user, op::G_SEXT | op::G_ZEXT | op::G_ANYEXT));
     let is_truncated = |input: Value| cx.def_opcode(input) == op::G_TRUNC;
     require(is_extended || cx.sources(phi).iter().filter_map(|input| input.as_value()).any(is_truncated))?;
-    let mut operands: List<Operand> = cx.sources(phi).into();
-    for operand in &mut operands {
-        let Some(input) = operand.as_value() else { continue };
+    let result = cx.convert_phi(phi, wide, |input, cx| {
         let source = cx.is_defined(input).then(|| cx.def(input))?;
-        *operand = if cx.opcode(source) == op::G_TRUNC && cx.ty(cx.value(source, 1)) == wide {
-            cx.operand(source, 1)
-        } else {
-            require(source != phi)?;
-            cx.insert_at(cx.place_after(source)?);
-            cx.build(op::G_ANYEXT, wide, &[input])?.into()
-        };
-    }
-    cx.insert_before(phi);
-    let result = cx.draft(op::G_PHI, &[wide], &operands, Flags::empty())?.get(0);
+        if cx.opcode(source) == op::G_TRUNC && cx.ty(cx.value(source, 1)) == wide {
+            return Some(cx.value(source, 1));
+        }
+        require(source != phi)?;
+        cx.insert_at(cx.place_after(source)?);
+        cx.build(op::G_ANYEXT, wide, &[input])
+    })?;
     cx.insert_at(cx.place_after(phi)?);
     let low = cx.build(op::G_TRUNC, cx.ty(narrow), &[result])?;
     // Those that an earlier phi reads are not visited again.

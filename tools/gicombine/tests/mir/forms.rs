@@ -52,6 +52,13 @@ fn files_as_people_save_them_give_the_same_output() {
 }
 
 #[test]
+fn a_register_that_nothing_defines_keeps_its_type() {
+    let printed = combine("", &function("%0:_(s32) = COPY $w0\n        %1:_(s32) = G_SMIN %0, %y:_(s32)")).unwrap();
+    assert!(printed.contains("G_SMIN %0, %y:_(s32)"), "{printed}");
+    assert_eq!(combine("", &printed), Ok(printed.clone()));
+}
+
+#[test]
 fn comments_and_labels_hide_nothing() {
     let plain = function("%0:_(s32) = G_CONSTANT i32 8\n%1:_(s32) = G_SEXT_INREG %0, 3\nBL &g, %1");
     for mir in [
