@@ -138,6 +138,7 @@ impl Combiner<'_> {
     #[cold]
     fn index_users(&mut self, value: Value) {
         self.mark(value, IS_INDEXED);
+        self.engine.analyses.duplicates.0.reserve(self.function.use_count(value) as usize, |(hash, _)| *hash);
         for user in self.function.users(value) {
             if self.info(self.opcode(user)).effects.is_empty() && !self.engine.worklist.is_ahead(user, &self.function) {
                 for hash in [Reach::Block, Reach::Function].map(|reach| self.hash_inst(user, reach)) {
