@@ -99,7 +99,7 @@ impl Combiner<'_> {
         registers.filter(|&value| !matches!(self.def_opcode(value), op::G_CONSTANT | op::G_FCONSTANT))
     }
 
-    /// Other instructions within `reach` that compute what `inst` does, flags aside. One opcode has one reach.
+    /// Other instructions within `reach` that compute what `inst` does, flags aside. Equal ones have one reach.
     pub fn duplicates(&mut self, inst: Inst, reach: Reach) -> List<Inst> {
         let (info, mut found) = (self.info(self.opcode(inst)), List::new());
         let is_duplicate = |function: &Function, other: Inst| {
