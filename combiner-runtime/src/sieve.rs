@@ -35,7 +35,7 @@ pub enum Need {
     Zero,
 }
 
-/// The sieve of one root opcode. It also lets through whatever a rule has built or changed.
+/// The sieve of one root opcode. What a rule has built or changed is visited without asking it.
 #[derive(Debug)]
 pub struct Sieve {
     /// The two operands, counted from the first result.
@@ -93,6 +93,6 @@ impl Sieve {
             let operand = function.operands.any(inst.first_operand + u32::from(self.operands[side]));
             self.ways[side][usize::from(*function.kinds.any(operand.word()))]
         };
-        ways(0) & ways(1) | u8::from(inst.is_changed) != 0
+        ways(0) & ways(1) != 0
     }
 }

@@ -54,8 +54,8 @@ pub fn variant(context: Context<'_>, rule: &Rule, index: usize) -> TokenStream {
     }
 }
 
-/// The first guards of a pattern that is only a root. It matches so often that the call to try it would be most of
-/// its cost, so the decision tree asks these in line.
+/// The first guards of a pattern that is only a root, or that is native. It matches so often that the call to try it
+/// would be most of its cost, so the decision tree asks these in line.
 pub fn screening_steps<'v>(program: &Program, variant: &'v Variant) -> Option<&'v [Step]> {
     const MAX_NODES: usize = 24;
     let mut nodes = 0;
@@ -73,7 +73,7 @@ pub fn screening_steps<'v>(program: &Program, variant: &'v Variant) -> Option<&'
     };
     let cheap = &variant.steps[..variant.step_exprs().take_while(is_cheap).count()];
     let last = cheap.iter().rposition(|step| matches!(step, Step::Require(..)))?;
-    (variant.pattern.len() == 1).then_some(&cheap[..=last])
+    (variant.pattern.len() == 1 || matches!(variant.action, Action::Native)).then_some(&cheap[..=last])
 }
 
 /// Statements so far. A variable of the pattern is read from the function only when something first needs it.

@@ -84,7 +84,7 @@ fn needs(candidate: &Candidate<'_>) -> [Need; OPERANDS] {
     needs
 }
 
-/// Whether the guards refuse every root that no rule has touched. Every sieve lets a touched one through.
+/// Whether the guards refuse every root that no rule has touched. A touched one needs no sieve.
 fn waits_for_change(program: &Program, combiner: &Combiner, candidate: &Candidate<'_>) -> bool {
     let variant = &candidate.rule.variants[candidate.variant];
     let results = &variant.root().slots[..program[variant.root().opcode].results];

@@ -66,7 +66,7 @@ pub struct Combiner<'a> {
     opcodes: &'static [&'static OpcodeInfo],
     pass: &'a Pass,
     switches: &'a Switches,
-    /// The pass's own, unless the run is observed.
+    /// The pass's own, unless the run is observed. There are none once the fuel is spent.
     matchers: &'a [Option<Matcher>],
     observation: Option<Box<observe::Observation<'a>>>,
     /// The instruction being visited.
@@ -162,6 +162,9 @@ impl<'a> Combiner<'a> {
 
     #[cold]
     fn suspect(&mut self, rule: usize) {
+        if self.fuel == 0 {
+            self.matchers = &[];
+        }
         let name = self.pass.rules[rule].name;
         if !self.outcome.out_of_fuel.contains(&name) {
             self.outcome.out_of_fuel.push(name);

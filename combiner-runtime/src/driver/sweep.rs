@@ -28,6 +28,7 @@ impl Combiner<'_> {
             self.outcome.out_of_fuel.clear();
         }
         self.forget_watchers();
+        self.function.is_edited |= self.outcome.changed;
     }
 
     /// Erases the code that was dead to begin with.
@@ -46,7 +47,7 @@ impl Combiner<'_> {
     #[inline(never)]
     fn sift(&mut self) {
         let (worklist, sieves) = (&mut self.engine.worklist, self.pass.sieves);
-        if !self.function.is_in_layout_order() {
+        if self.function.is_edited {
             self.function.renumber(&mut worklist.layout);
         }
         let function = &self.function;
@@ -56,10 +57,10 @@ impl Combiner<'_> {
         let add = |word: u64, passes: bool| word << 1 | u64::from(passes);
         if self.observation.is_some() {
             due.extend((0..count).step_by(64).map(|first| u64::MAX >> 64u32.saturating_sub(count - first)));
-        } else if layout.is_empty() {
+        } else if !function.is_edited {
             due.extend(function.insts.items().chunks(64).map(|chunk| chunk.iter().rev().map(passes).fold(0, add)));
         } else {
-            let passes = |inst: &Inst| passes(&function.insts[inst.0]);
+            let passes = |inst: &Inst| passes(&function.insts[inst.0]) | function.is_changed(*inst);
             due.extend(layout.chunks(64).map(|chunk| chunk.iter().rev().map(passes).fold(0, add)));
         }
     }
@@ -84,8 +85,8 @@ impl Combiner<'_> {
     #[inline(always)]
     fn try_rules(&mut self, inst: Inst) -> bool {
         let data = &self.function.insts[inst.0];
-        match self.matchers[usize::from(data.opcode.0)] {
-            Some(matcher) if !data.is_erased && self.fuel > 0 => {
+        match self.matchers.get(usize::from(data.opcode.0)) {
+            Some(Some(matcher)) if !data.is_erased => {
                 self.root = inst;
                 matcher(inst, self)
             }

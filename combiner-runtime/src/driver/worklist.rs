@@ -236,9 +236,12 @@ impl Combiner<'_> {
         let super::Memory { analyses, worklist, .. } = &mut self.engine;
         analyses.forget(old);
         worklist.wake_watchers(&mut self.function.values[old.0]);
-        self.function.replace_uses(old, new.into(), |user, opcode, function| {
-            worklist.source_changed(user, opcode, analyses, function)
-        });
+        self.function.replace_uses(
+            old,
+            new.into(),
+            #[inline(always)]
+            |user, opcode, function| worklist.source_changed(user, opcode, analyses, function),
+        );
         if let Some(stale) = worklist.stale.pop() {
             self.spread_change(stale);
         }

@@ -13,6 +13,8 @@ use crate::{Bits, Flags, Ty};
 pub struct Function {
     /// What is known about the function as a whole.
     pub attributes: Attributes,
+    /// Whether a pass has changed the function since it was loaded.
+    pub(crate) is_edited: bool,
     pub(crate) insts: Arena<InstData>,
     pub(crate) values: Arena<ValueData>,
     /// For each value, its [`Kind`].
@@ -50,7 +52,7 @@ pub struct NewInst<'a> {
 impl Function {
     /// Empties the function.
     pub fn clear(&mut self) {
-        self.attributes = Attributes::default();
+        (self.attributes, self.is_edited) = (Attributes::default(), false);
         self.insts.clear();
         self.values.clear();
         self.kinds.clear();

@@ -80,11 +80,6 @@ impl Function {
         }
     }
 
-    /// Whether the instructions' handles rise along the layout, as they do until a rule builds one.
-    pub(crate) fn is_in_layout_order(&self) -> bool {
-        self.cold.items().last().is_none_or(|last| !last.is_new)
-    }
-
     /// How many instructions were ever added, erased ones included.
     #[inline]
     pub fn inst_count(&self) -> usize {

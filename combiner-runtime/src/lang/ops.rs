@@ -204,5 +204,8 @@ pub fn build(
 #[inline(always)]
 pub fn replace(old: &[Value], new: &[Value], cx: &mut Combiner<'_>) -> Option<()> {
     super::require(old.len() == new.len())?;
-    old.iter().zip(new).try_for_each(|(&old, &new)| cx.replace(old, new))
+    for (&old, &new) in old.iter().zip(new) {
+        cx.replace(old, new)?;
+    }
+    Some(())
 }
